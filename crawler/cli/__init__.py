@@ -1,0 +1,63 @@
+"""The `crawler` command. Command modules import the library only when they run, so that --help is quick."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from crawler.cli.terminal import say
+from crawler.errors import CrawlerError, UsageError
+from crawler.version import __version__
+
+COMMANDS = ("crawl", "links", "build", "read", "check", "diff", "audit", "bench")
+
+
+class Commands(click.Group):
+    """Each command is `command` in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"crawler.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="crawler %(version)s")
+def crawler() -> None:
+    """Turn a website into a sitemap; build, read and check sitemaps.
+
+    \b
+    Examples:
+      crawler crawl https://example.com -o public
+      crawler check public/sitemap.xml
+      crawler bench
+    """
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # cron and CI stop us this way: clean up as for Ctrl-C
+    try:
+        status = crawler.main(prog_name="crawler", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except click.ClickException as error:
+        say(f"Error: {error.format_message()}")
+        status = 2
+    except CrawlerError as error:
+        say(f"Error: {error}")
+        status = 2 if isinstance(error, UsageError) else 1
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted.")
+        status = 130
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        status = 1
+    sys.exit(status)

@@ -1,0 +1,80 @@
+"""Builds a command's flags, grouped help and configuration file from option classes."""
+
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from inspect import cleandoc
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from crawler.options.base import About, OptionSet, flag_of
+
+
+class Flag(click.Option):
+    group = "Options"
+
+
+class Command(click.Command):
+    """Calls back with only the options that the user set, by flag or in the --config file."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                groups.setdefault(getattr(param, "group", Flag.group), []).append(record)
+        for group, records in groups.items():
+            with formatter.section(group):
+                formatter.write_dl(records)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        unset = {name for name in ctx.params if ctx.get_parameter_source(name) is ParameterSource.DEFAULT}
+        for param in self.params:
+            if isinstance(param, Flag) and param.name in unset:
+                del ctx.params[param.name]
+        if path := ctx.params.pop("config", None):
+            from crawler.cli.config import read_config
+
+            for name, value in read_config(path, self, ctx).items():
+                if name in unset:
+                    ctx.params[name] = value
+        return super().invoke(ctx)
+
+
+def command_with(
+    options: type[OptionSet] | None = None, *, without: Collection[str] = ()
+) -> Callable[[Callable[..., int]], click.Command]:
+    """Makes a command of a function that returns the exit status. `without` names options or groups to leave out."""
+
+    def decorate(function: Callable[..., int]) -> click.Command:
+        made = click.command(function.__module__.rpartition(".")[2], Command, help=cleandoc(function.__doc__ or ""))
+        command = made(function)
+        for each in fields(options) if options else ():
+            about = each.metadata.get("about")
+            if about and each.name not in without and about.group not in without:
+                command.params.append(_flag(each.name, each.default, about))
+        config = click.Option(["--config"], metavar="FILE", help="TOML file of options; a flag wins over it.")
+        command.params.append(config)
+        return command
+
+    return decorate
+
+
+def _flag(name: str, default: Any, about: About) -> Flag:
+    spelling = flag_of(name) + (f"/{flag_of('no_' + name)}" if default is True else "")
+    notes = [
+        f"default: {default:g}" if isinstance(default, float) else "",
+        f"default: {default}" if type(default) in (int, str) else "",
+        "repeatable" if isinstance(default, tuple) else "",
+        f"or set {about.envvar}" if about.envvar else "",
+    ]
+    flag = Flag(
+        [*filter(None, [about.short]), spelling, name],
+        help=about.help + "".join(f" [{note}]" for note in notes if note),
+        metavar=about.metavar or None,
+        type=click.Path(readable=False) if about.metavar in ("FILE", "PATH") else None,  # for shell completion
+        is_flag=isinstance(default, bool),
+        multiple=isinstance(default, tuple),
+    )
+    flag.group = about.group
+    return flag

@@ -1,0 +1,37 @@
+"""Dates as sitemaps want them: the forms that both W3C Datetime and the schema accept."""
+
+from datetime import UTC, datetime
+
+
+def parse_moment(text: str) -> datetime | None:
+    """An ISO 8601 or HTTP date; UTC where it names no zone. None if it is neither."""
+    text = text.strip()
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        from email.utils import parsedate_to_datetime
+
+        try:
+            moment = parsedate_to_datetime(text)
+        except (ValueError, OverflowError):
+            return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def format_moment(moment: datetime) -> str:
+    """A time with its zone, to the second; without a zone only the day is certain."""
+    offset = moment.utcoffset()
+    if offset is None:
+        return moment.date().isoformat()
+    if offset.seconds % 60 or abs(offset.total_seconds()) > 14 * 3600:  # the schema has no such zones
+        moment = moment.astimezone(UTC)
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def w3c_date(text: str) -> str | None:
+    """An ISO 8601 or HTTP date, respelled for a sitemap. None if it is neither."""
+    try:
+        return format_moment(datetime.fromisoformat(text.strip().upper()))
+    except (ValueError, OverflowError):
+        moment = parse_moment(text) if not text.strip()[:4].isdigit() else None
+        return moment and format_moment(moment)

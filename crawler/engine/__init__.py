@@ -1,0 +1,1 @@
+"""The crawl itself: frontier, pacing, workers and verdicts."""

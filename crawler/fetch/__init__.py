@@ -1,0 +1,1 @@
+"""Ways to turn a URL into a response."""

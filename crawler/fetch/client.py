@@ -1,0 +1,45 @@
+"""What the crawl needs from an HTTP client."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from multidict import CIMultiDict, CIMultiDictProxy, MultiMapping
+
+MAX_PAGE_BYTES = 32 * 2**20
+
+
+@dataclass(slots=True)
+class Request:
+    url: str
+    headers: Mapping[str, str] | None = None
+    html_only: bool = False
+    """The body is needed only if the reply is a 200 with HTML."""
+    max_bytes: int = MAX_PAGE_BYTES
+    """A longer body, after decompression, is a FetchError of kind too-large."""
+    truncate: bool = False
+    """Return the first `max_bytes` of a longer body instead."""
+    post: bytes | None = None
+
+
+class Response:
+    __slots__ = ("body", "headers", "status")
+
+    def __init__(
+        self, status: int, headers: Mapping[str, str] | Iterable[tuple[str, str]] = (), body: bytes = b""
+    ) -> None:
+        self.status = status
+        self.headers: MultiMapping[str] = headers if type(headers) is CIMultiDictProxy else CIMultiDict(headers)
+        self.body = body
+
+
+class Client(Protocol):
+    async def fetch(self, request: Request) -> Response:
+        """One request, with no redirect followed. Raises FetchError, OSError or TimeoutError without a reply."""
+
+    async def close(self) -> None:
+        """Called once when the crawl ends."""
+
+
+def is_html(content_type: str) -> bool:
+    return content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))

@@ -1,0 +1,52 @@
+"""Where and how a sitemap is written. Shared by `crawl` and `build`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from crawler.options.base import OptionSet, one_of, option, text, web_address, whole
+
+GROUP = "Output"
+CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+
+
+def _base_name(value: Any) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", text(value)):
+        raise ValueError(f"expected letters, digits, '.', '_' and '-', not {value!r}")
+    return text(value).removesuffix(".xml")
+
+
+def _priority(value: Any) -> str:
+    if not re.fullmatch(r"0?\.\d+|0|1(\.0*)?", str(value)):
+        raise ValueError(f"expected a number from 0.0 to 1.0, not {value!r}")
+    return str(value)
+
+
+def _by_pattern(parse: Callable[[Any], str]) -> Callable[[Any], str]:
+    def parse_rule(value: Any) -> str:
+        glob, last = value if isinstance(value, tuple) else str(value).rpartition("=")[::2]
+        return f"{glob or '*'}={parse(last)}"
+
+    return parse_rule
+
+
+@dataclass
+class OutputOptions(OptionSet):
+    output: str | PathLike[str] = option(
+        "sitemap", "Folder for the index and shards; NAME.xml, NAME.xml.gz or - for one file.", GROUP, "PATH",
+        short="-o", positional=True,
+    )  # fmt: skip
+    name: str = option("sitemap", "Base name of the index and shards.", GROUP, "NAME", _base_name)
+    urls_per_shard: int = option(50_000, "URLs in one shard.", GROUP, "N", whole(1, 50_000))
+    gzip: bool = option(True, "Compress the shards.", GROUP)
+    sitemap_url: str | None = option(None, "Where the files will be served, for the index.", GROUP, "URL", web_address)
+    changefreq: tuple[str, ...] = option(
+        (), "changefreq for all URLs, or those matching GLOB.", GROUP, "[GLOB=]WORD", _by_pattern(one_of(*CHANGEFREQS))
+    )
+    priority: tuple[str, ...] = option(
+        (), "priority for all URLs, or those matching GLOB.", GROUP, "[GLOB=]N", _by_pattern(_priority)
+    )
+    sort: bool = option(False, "Sort the URLs, so that the same site gives the same bytes.", GROUP)
+    force: bool = option(False, "Publish even if the sitemap shrinks by more than 20%.", GROUP)

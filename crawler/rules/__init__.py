@@ -1,0 +1,1 @@
+"""What a crawl decides, as pure functions: no sockets, files or clock."""

@@ -1,0 +1,40 @@
+"""One URL of a sitemap. The crawl, `build`, `read`, `check` and `diff` all use this type."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Alternate:
+    hreflang: str
+    href: str
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    thumbnail_loc: str
+    title: str
+    description: str
+    content_loc: str | None = None
+    player_loc: str | None = None
+    duration: int | None = None
+    publication_date: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    name: str
+    language: str
+    publication_date: str
+    title: str
+
+
+@dataclass(slots=True)
+class Entry:
+    loc: str
+    lastmod: str | None = None
+    changefreq: str | None = None
+    priority: float | None = None
+    images: tuple[str, ...] = ()
+    alternates: tuple[Alternate, ...] = ()
+    videos: tuple[Video, ...] = ()
+    news: News | None = None

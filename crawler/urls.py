@@ -1,0 +1,81 @@
+"""One spelling for each URL: resolved as a browser does, then made valid under RFC 3986."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import translate
+from urllib.parse import quote, unquote
+
+from ada_url import join_url
+
+MAX_LENGTH = 2047  # the sitemap protocol wants fewer than 2,048 characters
+
+_NEEDS_WORK = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?:[0-9A-Fa-f]{2})?")
+_UNRESERVED = re.compile(r"[A-Za-z0-9\-._~]").fullmatch
+_VALID_ORIGIN = re.compile(r"https?://(?:[a-z0-9\-._~]+|\[[0-9a-f:.]+\])(?::\d+)?").fullmatch
+_OWN_SCHEME = re.compile(r"[\x00-\x20]*(?!https?:)[a-z][a-z0-9+.\-]*:", re.IGNORECASE).match
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    """The one spelling of `href` on a page at `base`, without fragment or user name.
+
+    None if it is not http(s); ValueError if it is no URL at all.
+    """
+    if _OWN_SCHEME(href):
+        return None
+    if "?" in href and not href.isascii() and not encoding.startswith("utf"):
+        path, _, query = href.partition("?")
+        href = f"{path}?{_NOT_ASCII.sub(lambda run: _legacy_escape(run[0], encoding), query)}"
+    url = join_url(base, href).partition("#")[0]
+    if not url.startswith(("http://", "https://")):
+        return None
+    origin = origin_of(url)
+    rest = url[len(origin) :]
+    if "@" in origin:
+        origin = f"{origin.partition('//')[0]}//{origin.rpartition('@')[2]}"
+    if not _VALID_ORIGIN(origin):
+        raise ValueError("invalid host")
+    return origin + _NEEDS_WORK.sub(_respell, rest)
+
+
+def normalize(url: str) -> str:
+    """The one spelling of an absolute http(s) URL; ValueError for anything else."""
+    normal = resolve(url, url) if url.lstrip()[:8].lower().startswith(("http://", "https://")) else None
+    if normal is None:
+        raise ValueError("not an absolute http or https URL")
+    return normal
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of a normalized URL."""
+    return url[: url.index("/", 8)]
+
+
+def target_of(url: str) -> str:
+    """Path and query of a normalized URL."""
+    return url[url.index("/", 8) :]
+
+
+def without_password(text: str) -> str:
+    """`text` with the user name and password of any URL in it removed, for messages."""
+    return re.sub(r"(^|//)[^/\s]*@", r"\1", text)
+
+
+def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Tests a normalized URL's path and query against globs. Only `*` is special, and it crosses slashes."""
+    literal = (re.sub(r"[?\[]", r"[\g<0>]", unquote(glob)) for glob in globs)
+    match = re.compile("|".join(map(translate, literal)) or "(?!)").match
+    return lambda url: match(unquote(target_of(url))) is not None
+
+
+def _respell(found: re.Match[str]) -> str:
+    text = found[0]
+    if len(text) < 3:
+        return quote(text, safe="")
+    character = chr(int(text[1:], 16))
+    return character if _UNRESERVED(character) else text.upper()
+
+
+def _legacy_escape(text: str, encoding: str) -> str:
+    # Browsers send a query in the page's own encoding, and what it lacks as an escaped character reference.
+    return quote(text.encode(encoding, "xmlcharrefreplace"), safe="")
