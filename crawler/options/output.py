@@ -3,13 +3,25 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any
 
 from crawler.options.base import OptionSet, one_of, option, text, web_address, whole
 
 GROUP = "Output"
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+
+
+def is_single_file(output: str | PathLike[str]) -> bool:
+    """Whether `output` names one file or stdout, and not a folder for an index and shards."""
+    return fspath(output) == "-" or fspath(output).lower().endswith((".xml", ".xml.gz"))
+
+
+def _served_at(value: Any) -> str:
+    url = web_address(value)
+    if "?" in url:
+        raise ValueError("expected the URL of a folder or of the index, without a query")
+    return url
 
 
 def _base_name(value: Any) -> str:
@@ -41,7 +53,7 @@ class OutputOptions(OptionSet):
     name: str = option("sitemap", "Base name of the index and shards.", GROUP, "NAME", _base_name)
     urls_per_shard: int = option(50_000, "URLs in one shard.", GROUP, "N", whole(1, 50_000))
     gzip: bool = option(True, "Compress the shards.", GROUP)
-    sitemap_url: str | None = option(None, "Where the files will be served, for the index.", GROUP, "URL", web_address)
+    sitemap_url: str | None = option(None, "Where the files will be served, for the index.", GROUP, "URL", _served_at)
     changefreq: tuple[str, ...] = option(
         (), "changefreq for all URLs, or those matching GLOB.", GROUP, "[GLOB=]WORD", _by_pattern(one_of(*CHANGEFREQS))
     )

@@ -18,6 +18,21 @@ class Video:
     player_loc: str | None = None
     duration: int | None = None
     publication_date: str | None = None
+    expiration_date: str | None = None
+    rating: float | None = None
+    view_count: int | None = None
+    tags: tuple[str, ...] = ()
+    family_friendly: bool | None = None
+    restriction: str | None = None
+    """Country codes with spaces between; its `relationship`, allow or deny, is the next field."""
+    restriction_relationship: str | None = None
+    requires_subscription: bool | None = None
+    uploader: str | None = None
+    uploader_info: str | None = None
+    platform: str | None = None
+    """Any of web, mobile and tv, with spaces between."""
+    platform_relationship: str | None = None
+    live: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
