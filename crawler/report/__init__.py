@@ -1,0 +1,90 @@
+"""One row for each discovered URL, as CSV, JSON Lines or a web page."""
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Self, TextIO
+
+from crawler.errors import CrawlerError, UsageError
+from crawler.report.findings import finding_meaning
+from crawler.report.record import Record
+from crawler.report.tables import write_csv, write_jsonl
+from crawler.report.webpage import write_html
+from crawler.results import Page, Summary
+
+__all__ = ["Report", "finding_meaning"]
+
+_WRITERS = {".csv": write_csv, ".jsonl": write_jsonl, ".html": write_html}
+
+
+class Report:
+    """Inside `with`: `add` every page, then `finish`. Until then older reports stay as they are."""
+
+    def __init__(self, paths: Sequence[str], audit: bool = False) -> None:
+        self._paths = list(dict.fromkeys(map(Path, paths)))
+        self._audit = audit
+        self._files = ExitStack()
+
+    def __enter__(self) -> Self:
+        for path in self._paths:
+            if path.suffix.lower() not in _WRITERS:
+                raise UsageError(f"--report {path}: the name must end in .csv, .jsonl or .html")
+        folder = None  # spools lie beside a report, because the system's temporary folder is often memory
+        for path in self._paths:
+            with _explained(path, UsageError):
+                folder = _prepare(path)
+        rows, links, redirects = (
+            self._files.enter_context(TemporaryFile(dir=folder, buffering=0))  # noqa: SIM115
+            for _ in range(3)
+        )
+        self._record = Record(rows, links, redirects, self._audit)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._files.close()
+
+    def add(self, page: Page, finding: str = "") -> None:
+        """Once for each discovered URL, in any order. A full disk stops `finish`, not the crawl."""
+        self._record.add(page, finding)
+
+    def finish(self, summary: Summary) -> None:
+        """Writes every report; CrawlerError if one cannot be written."""
+        for path in self._paths:
+            with _explained(path, CrawlerError), _replacing(path) as file:
+                _WRITERS[path.suffix.lower()](file, self._record, summary)
+
+
+def _prepare(path: Path) -> Path:
+    """Creates the report's folder and proves that it takes files."""
+    real = Path(os.path.realpath(path))
+    if real.exists() and not real.is_file():
+        raise OSError("it exists and is not a file")
+    if not real.parent.exists():
+        real.parent.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=real.parent).close()
+    return real.parent
+
+
+@contextmanager
+def _explained(path: Path, kind: type[CrawlerError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"cannot write the report {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[TextIO]:
+    real = Path(os.path.realpath(path))  # a symbolic link stays one
+    draft = real.with_name(f".report-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("x", encoding="utf-8", newline="") as file:
+            if real.exists():
+                draft.chmod(real.stat().st_mode)  # a private report stays private
+            yield file
+        draft.replace(real)
+    finally:
+        draft.unlink(missing_ok=True)
