@@ -56,6 +56,30 @@ def target_of(url: str) -> str:
     return url[url.index("/", 8) :]
 
 
+def split_origin(origin: str) -> tuple[str, str, str]:
+    """Scheme, host and `:port`; the last is empty for the scheme's usual port."""
+    scheme, _, authority = origin.partition("://")
+    host = authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+    return scheme, host, authority[len(host) :]
+
+
+def same_site(url: str, other: str) -> bool:
+    """True if `other` is on the site of `url`, give or take `www.` and a move up to https."""
+    scheme, host, port = split_origin(origin_of(url))
+    other_scheme, other_host, other_port = split_origin(origin_of(other))
+    if host.removeprefix("www.") != other_host.removeprefix("www."):
+        return False
+    return port == other_port if scheme == other_scheme else other_scheme == "https"
+
+
+def resolve_header(base: str, value: str) -> str | None:
+    """Like `resolve`, for a header that may hold raw bytes in any encoding. None if it is no http(s) URL."""
+    try:
+        return resolve(base, _NOT_ASCII.sub(lambda run: quote(run[0], errors="surrogateescape"), value))
+    except ValueError:
+        return None
+
+
 def without_password(text: str) -> str:
     """`text` with the user name and password of any URL in it removed, for messages."""
     return re.sub(r"(^|//)[^/\s]*@", r"\1", text)
