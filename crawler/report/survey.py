@@ -14,7 +14,7 @@ SLOWEST = 100
 MAX_DEPTH = 10  # the chart's last bar holds this depth and all beyond
 SECTION_LEVELS = 4
 MAX_SECTIONS = 5000  # on one level
-TIME_STEPS = (10, 25, 50, 100, 250, 500, 1000, 2500)  # milliseconds
+TIME_STEPS = (2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500)  # milliseconds
 
 _OUTCOMES = {"listed": 0, "skipped": 1, "failed": 2}
 _NOT_OF_THE_SITE = {Reason.OTHER_SITE, Reason.INVALID_URL, Reason.TOO_LONG}

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 from crawler.dates import format_moment
 from crawler.report.findings import finding_meaning
-from crawler.report.record import MAX_HOLDERS, Record, Row
+from crawler.report.record import Record, Row
 from crawler.report.survey import Survey, body_of
 from crawler.report.tables import visible
 from crawler.results import BROKEN_LINKS, FAILURES, INCOMPLETE, Reason, Summary
@@ -43,7 +43,7 @@ def write_html(file: TextIO, record: Record, summary: Summary) -> None:
 
 def _verdict(summary: Summary, survey: Survey, audit: bool) -> tuple[str, str, str]:
     """Tone, headline and explanation."""
-    if summary.error:
+    if summary.error is not None:
         return "bad", "The audit did not finish" if audit else "No sitemap was published", summary.error
     if audit and survey.findings:
         headline = f"{_counted(survey.findings.total(), 'finding')} in the published sitemap"
@@ -66,7 +66,7 @@ def _facts(summary: Summary, survey: Survey) -> dict[str, Any]:
     return survey.charts() | {
         "url": summary.url,
         "written": format_moment(datetime.now(UTC)),
-        "failed": bool(summary.error),
+        "failed": summary.error is not None,
         "limitReached": summary.limit_reached,
         "kept": summary.kept,
         "hints": [visible(hint) for hint in summary.hints],
@@ -81,7 +81,6 @@ def _facts(summary: Summary, survey: Survey) -> dict[str, Any]:
         "failures": sorted(FAILURES),
         "brokenLinks": sorted(BROKEN_LINKS),
         "slowest": sorted(survey.slowest),
-        "maxHolders": MAX_HOLDERS,
     }
 
 

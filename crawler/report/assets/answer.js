@@ -4,7 +4,7 @@ const badge = (row) => h(`span.badge.${row.kept ? "warn" : row.outcome}`, row.la
 
 /** A URL as a button that shows its row. */
 function mention(url) {
-  return h("button.url", { type: "button", onclick: () => showUrls({ query: url }, true) }, short(url));
+  return h("button.url", { onclick: () => showUrls({ query: url }, true) }, short(url));
 }
 
 function mentionWithOutcome(url) {
@@ -13,12 +13,20 @@ function mentionWithOutcome(url) {
   return h("span.mention", mention(url), status, row && badge(row));
 }
 
-const trail = (urls, draw) => h("span.trail", urls.map((url, i) => [i > 0 && h("span.arrow", "→"), draw(url)]));
+const trail = (urls, draw) =>
+  h(
+    "span.trail",
+    urls.map((url, i) => [i > 0 && h("span.arrow", "→"), draw(url)]),
+  );
 
 function holdersOf(row) {
-  const unnamed = row.holderCount - row.holders.length;
-  const note = unnamed > 0 && h("p.quiet", `and ${number(unnamed)} more; the first ${facts.maxHolders} are named.`);
-  return h("div.holders", growing("ul", row.holders, (url) => h("li", mention(url)), 10), note);
+  const note =
+    row.holderCount > row.holders.length && h("p.quiet", `Only the first ${row.holders.length} pages are named.`);
+  return h(
+    "div.holders",
+    growing("ul", row.holders, (url) => h("li", mention(url)), 5),
+    note,
+  );
 }
 
 function verdictOn(row) {
@@ -61,7 +69,10 @@ function addressIn(query) {
 
 /** Equal for spellings that people take for one address. */
 function loosely(url) {
-  return decoded(url).toLowerCase().replace(/^https?:\/\/(www\.)?|\?.*/g, "").replace(/\/(index\.\w+)?$/, "");
+  return decoded(url)
+    .toLowerCase()
+    .replace(/^https?:\/\/(www\.)?|\?.*/g, "")
+    .replace(/\/(index\.\w+)?$/, "");
 }
 
 let spellings;
@@ -71,7 +82,7 @@ function spellingsOf(url) {
 }
 
 function nearestAbove(url) {
-  for (let folder = loosely(url); folder.includes("/"); ) {
+  for (let folder = loosely(url); folder.includes("/");) {
     folder = folder.slice(0, folder.lastIndexOf("/"));
     const [row] = spellingsOf(folder);
     if (row) return row;
@@ -85,19 +96,32 @@ function explainUnknown(url) {
   const unread = countOf("robots-txt", "excluded", "max-depth", "nofollow", "trap", "unreachable");
   const cut = facts.omitted.length > 0;
   const causes = [
-    similar.length > 0 && ["The crawl knows it by another spelling: ", similar.map((row) => mentionWithOutcome(row.url))],
+    similar.length > 0 && [
+      "The crawl knows it by another spelling: ",
+      similar.map((row) => mentionWithOutcome(row.url)),
+    ],
     cut && "It may be one of the rows that this page leaves out. A .csv or .jsonl report has them all.",
     !onSite && `It is not on the crawled site, ${facts.url}`,
     facts.failed && "The run ended early, perhaps before the page that links to it was read.",
     facts.limitReached && prose("The crawl stopped at --max-pages, perhaps before the page that links to it was read."),
     onSite && above?.reason && ["The nearest page above it is left out too: ", mentionWithOutcome(above.url)],
-    onSite && unread > 0 && `The link may be on a page that was banned, excluded, cut or unreachable (${number(unread)}).`,
-    onSite && prose("If only JavaScript makes the link, crawl with --render. If there is no link, add one to a listed page."),
+    onSite &&
+      unread > 0 &&
+      `The link may be on a page that was not read: ${counted(unread, "URL")} banned, excluded, cut or unreachable.`,
+    onSite &&
+      prose("If only JavaScript makes the link, crawl with --render. If there is no link, add one to a listed page."),
   ];
   const lead = cut
     ? h("strong", "Not in this table.")
     : [h("strong", "Never discovered. "), "No page that the crawl read links to this address."];
-  return h("div.answer.unknown", h("p", lead), h("ul", causes.filter(Boolean).map((cause) => h("li", cause))));
+  return h(
+    "div.answer.unknown",
+    h("p", lead),
+    h(
+      "ul",
+      causes.filter(Boolean).map((cause) => h("li", cause)),
+    ),
+  );
 }
 
 /** The row that a search names, whether any spelling of it is known, and the answer to show. */

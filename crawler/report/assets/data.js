@@ -9,8 +9,27 @@ const rows = packed.splice(0).map((values) => {
   const [finding, group, holderCount, holders] = rest;
   const kept = outcome === "listed" && status !== 200;
   const label = reason || (kept ? "kept" : nameOf(""));
-  return { url, outcome, reason, label, kept, detail, status, source, depth, target, title, size, ms, lastmod,
-    finding, group, holderCount, holders, text: "" };
+  return {
+    url,
+    outcome,
+    reason,
+    label,
+    kept,
+    detail,
+    status,
+    source,
+    depth,
+    target,
+    title,
+    size,
+    ms,
+    lastmod,
+    finding,
+    group,
+    holderCount,
+    holders,
+    text: "",
+  };
 });
 const rowAt = new Map(rows.map((row) => [row.url, row]));
 const root = facts.url.match(/^https?:\/\/[^/]*/)?.[0] + "/";
@@ -75,6 +94,15 @@ const broken = rows
   .sort((a, b) => (b.holderCount ?? 0) - (a.holderCount ?? 0));
 const chains = redirectChains();
 const conflicts = rows.filter(hasCanonicalConflict);
-const duplicates = [...grouped(rows.filter((row) => row.group), (row) => row.group).values()]
+const duplicates = [
+  ...grouped(
+    rows.filter((row) => row.group),
+    (row) => row.group,
+  ).values(),
+]
+  .filter((group) => group.length > 1)
   .sort((a, b) => b.length - a.length);
-const slowest = facts.slowest.map((url) => rowAt.get(url)).filter(Boolean).sort((a, b) => b.ms - a.ms);
+const slowest = facts.slowest
+  .map((url) => rowAt.get(url))
+  .filter(Boolean)
+  .sort((a, b) => b.ms - a.ms);

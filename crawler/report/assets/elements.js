@@ -47,11 +47,11 @@ function stack(counts, share, side = "width") {
   return h("span.stack", { style: { [side]: `${share * 100}%` } }, parts.filter(Boolean));
 }
 
-/** A list that draws its items a batch at a time. */
-function growing(selector, items, draw, batch = 25) {
+/** A list that draws its items a few at first, and the rest on request. */
+function growing(selector, items, draw, first = 25) {
   const list = h(selector);
-  const more = h("button.more", { type: "button", onclick: () => grow().focus() });
-  function grow() {
+  const more = h("button.more", { onclick: () => grow(100).focus() });
+  function grow(batch) {
     const added = items.slice(list.children.length, list.children.length + batch).map(draw);
     list.append(...added);
     more.textContent = `Show more (${number(items.length - list.children.length)} left)`;
@@ -59,6 +59,6 @@ function growing(selector, items, draw, batch = 25) {
     added[0]?.setAttribute("tabindex", -1);
     return added[0];
   }
-  grow();
+  grow(first);
   return [list, more];
 }

@@ -8,7 +8,10 @@ function drawFigures() {
     ["Time", duration(facts.seconds * 1000)],
     ...Object.entries(facts.changes ?? {}).map(([change, count]) => [`URLs ${change}`, number(count)]),
   ];
-  fill(byId("figures"), figures.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  fill(
+    byId("figures"),
+    figures.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 /** The gravest first: [tone, count, what is counted, advice, where to look]. */
@@ -18,31 +21,76 @@ function troubles() {
   const byReason = (tone, reason, noun) => [tone, countOf(reason), noun, facts.meanings[reason], only(reason)];
   const listedTwice = duplicates.filter((group) => group.filter((row) => !row.reason).length > 1);
   return [
-    ...facts.findings.map(([finding, count]) =>
-      ["failed", count, `“${finding}” finding`, facts.findingMeanings[finding], only(`finding:${finding}`)]),
-    ["failed", countOf(...facts.brokenLinks), "broken link", "Mend or remove each on the pages that hold it.", view("broken")],
+    ...facts.findings.map(([finding, count]) => [
+      "failed",
+      count,
+      `“${finding}” finding`,
+      facts.findingMeanings[finding],
+      only(`finding:${finding}`),
+    ]),
+    [
+      "failed",
+      countOf(...facts.brokenLinks),
+      "broken link",
+      "Mend or remove each on the pages that hold it.",
+      view("broken"),
+    ],
     byReason("failed", "unreachable", "unreachable URL"),
     byReason("failed", "too-large", "oversized page"),
     byReason("failed", "too-complex", "overly complex page"),
     ["warn", facts.kept, "kept URL", "Failing for now; listed on the word of an earlier run.", only("kept")],
     byReason("warn", "max-pages", "unvisited URL"),
-    ["warn", conflicts.length, "canonical conflict", "Point each canonical at a page that can be listed.", view("canonicals")],
+    [
+      "warn",
+      conflicts.length,
+      "canonical conflict",
+      "Point each canonical at a page that can be listed.",
+      view("canonicals"),
+    ],
     byReason("warn", "invalid-url", "malformed link"),
     byReason("warn", "missing-body", "blank page"),
-    ["warn", listedTwice.length, "duplicated page", "The same bytes are listed under several addresses.", view("duplicates")],
-    ["warn", chains.filter((chain) => chain.length > 2).length, "long redirect chain", "Link straight to the last address.", view("redirects")],
-    ["warn", facts.traps.length, "trap", "Endless URLs waste a search engine's visits. Ban them in robots.txt.", view("traps")],
+    [
+      "warn",
+      listedTwice.length,
+      "duplicated page",
+      "The same bytes are listed under several addresses.",
+      view("duplicates"),
+    ],
+    [
+      "warn",
+      chains.filter((chain) => chain.length > 2).length,
+      "long redirect chain",
+      "Link straight to the last address.",
+      view("redirects"),
+    ],
+    [
+      "warn",
+      facts.traps.length,
+      "trap",
+      "Endless URLs waste a search engine's visits. Ban them in robots.txt.",
+      view("traps"),
+    ],
   ].filter(([, count]) => count > 0);
 }
 
 function drawFixes() {
   const hints = facts.hints.map((hint) => h("li", h("div.fix", h("span.count.hint", "Hint"), h("span", prose(hint)))));
   const fixes = troubles().map(([tone, count, noun, advice, onclick]) =>
-    h("li", h("button.fix", { type: "button", onclick },
-      h(`span.count.${tone}`, number(count)),
-      h("span", h("strong", `${noun}${count === 1 ? "" : "s"}`), h("span.quiet", prose(advice))))));
+    h(
+      "li",
+      h(
+        "button.fix",
+        { onclick },
+        h(`span.count.${tone}`, number(count)),
+        h("span", h("strong", `${noun}${count === 1 ? "" : "s"}`), h("span.quiet", prose(advice))),
+      ),
+    ),
+  );
   const all = facts.failed ? [...hints, ...fixes] : [...fixes, ...hints];
-  fill(byId("fixes"), all.length ? all : h("li.empty", facts.failed ? "The cause is named above." : "Nothing needs fixing."));
+  fill(
+    byId("fixes"),
+    all.length ? all : h("li.empty", facts.failed ? "The cause is named above." : "Nothing needs fixing."),
+  );
 }
 
 function drawOmitted() {

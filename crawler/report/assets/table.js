@@ -3,6 +3,7 @@
 const PAGE_ROWS = 50;
 const COLUMNS = [
   { name: "URL", key: "url", cell: urlCell },
+  { name: "Title", key: "title", cell: titleCell },
   { name: "Outcome", key: "label", cell: badge },
   facts.audit && { name: "Finding", key: "finding", cell: (row) => row.finding && h("span.badge.warn", row.finding) },
   { name: "Status", key: "status", numeric: true, cell: (row) => row.status },
@@ -15,31 +16,42 @@ const FILTERS = new Map([
   ["left-out", ["All that are left out", (row) => row.reason]],
   ...(facts.kept ? [["kept", [`kept (${number(facts.kept)})`, (row) => row.kept]]] : []),
   ...facts.reasons.map(([reason, count]) => [
-    nameOf(reason), [`${nameOf(reason)} (${number(count)})`, (row) => row.reason === reason],
+    nameOf(reason),
+    [`${nameOf(reason)} (${number(count)})`, (row) => row.reason === reason],
   ]),
   ...facts.findings.map(([finding, count]) => [
-    `finding:${finding}`, [`finding: ${finding} (${number(count)})`, (row) => row.finding === finding],
+    `finding:${finding}`,
+    [`finding: ${finding} (${number(count)})`, (row) => row.finding === finding],
   ]),
 ]);
 
 const table = { ordered: rows, matches: rows, section: "", sortedBy: null, descending: false, page: 0 };
 const search = h("input", {
-  id: "search", type: "search", placeholder: "Paste a URL or path, or search addresses and titles",
-  autocomplete: "off", spellcheck: "false", oninput: () => filterRows(),
+  id: "search",
+  type: "search",
+  placeholder: "Paste a URL or path, or search addresses and titles",
+  autocomplete: "off",
+  spellcheck: "false",
+  oninput: () => filterRows(),
 });
 const outcomeFilter = h(
-  "select", { id: "filter", "aria-label": "Outcome", onchange: () => filterRows() },
+  "select",
+  { id: "filter", "aria-label": "Outcome", onchange: () => filterRows() },
   [...FILTERS].map(([value, [text]]) => h("option", { value }, text)),
 );
-const sectionChip = h("button.chip", { type: "button", onclick: leaveSection });
+const sectionChip = h("button.chip", { onclick: leaveSection });
 const answerBox = h("div", { id: "answer", "aria-live": "polite" });
 const tableBody = h("tbody");
 const range = h("span", { id: "range", role: "status" });
-const turners = [["Previous", -1], ["Next", 1]].map(([name, step]) =>
-  h("button", { type: "button", onclick: () => drawPage(table.page + step) }, name));
+const turners = [
+  ["Previous", -1],
+  ["Next", 1],
+].map(([name, step]) => h("button", { onclick: () => drawPage(table.page + step) }, name));
 const headers = COLUMNS.map((column) =>
-  h(cellTag("th", column), { scope: "col" }, h("button", { type: "button", onclick: () => sortBy(column) }, column.name)));
-const urlsPanel = h("div",
+  h(cellTag("th", column), { scope: "col" }, h("button", { onclick: () => sortBy(column) }, column.name)),
+);
+const urlsPanel = h(
+  "div",
   h("label.question", { for: "search" }, "Why is this URL missing?"),
   h("div.controls", search, sectionChip, outcomeFilter),
   answerBox,
@@ -58,9 +70,12 @@ function urlCell(row) {
     if (open) button.closest("tr").nextSibling.remove();
     else button.closest("tr").after(h("tr.opened", h("td", { colspan: COLUMNS.length }, explain(row))));
   };
-  const second = row.title || (row.target ? `→ ${short(row.target)}` : row.detail);
-  const attributes = { type: "button", "aria-expanded": false, onclick: toggle };
-  return h("button.row", attributes, h("span.address", short(row.url)), second && h("span.quiet", second));
+  return h("button.address", { "aria-expanded": false, onclick: toggle }, short(row.url));
+}
+
+function titleCell(row) {
+  const text = row.title || (row.target ? `→ ${short(row.target)}` : row.detail);
+  return h("span.quiet", { title: text }, text);
 }
 
 function sortBy(column) {
@@ -70,7 +85,10 @@ function sortBy(column) {
   const sign = table.descending ? -1 : 1;
   const blank = (row) => row[key] === null || row[key] === "";
   const compare = (a, b) => (a[key] < b[key] ? -sign : a[key] > b[key] ? sign : 0);
-  table.ordered = rows.filter((row) => !blank(row)).sort(compare).concat(rows.filter(blank));
+  table.ordered = rows
+    .filter((row) => !blank(row))
+    .sort(compare)
+    .concat(rows.filter(blank));
   for (const [i, header] of headers.entries()) {
     header.ariaSort = COLUMNS[i] !== column ? null : table.descending ? "descending" : "ascending";
   }
@@ -83,7 +101,10 @@ function textOf(row) {
 
 function filterRows() {
   const query = search.value.trim();
-  const words = query.split(/\s+/).filter(Boolean).map((word) => decoded(word).toLowerCase());
+  const words = query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => decoded(word).toLowerCase());
   const [, wanted] = FILTERS.get(outcomeFilter.value);
   const { row: named, known, answer } = answerTo(query);
   const found = (row) => row !== named && words.every((word) => textOf(row).includes(word));
@@ -108,8 +129,18 @@ function drawPage(page) {
   table.page = Math.max(0, Math.min(page, last));
   const start = table.page * PAGE_ROWS;
   const shown = table.matches.slice(start, start + PAGE_ROWS);
-  fill(tableBody, shown.map((row) => h("tr", COLUMNS.map((column) => h(cellTag("td", column), column.cell(row))))));
-  range.textContent = total ? `${number(start + 1)}–${number(start + shown.length)} of ${number(total)}` : "No URL matches";
+  fill(
+    tableBody,
+    shown.map((row) =>
+      h(
+        "tr",
+        COLUMNS.map((column) => h(cellTag("td", column), column.cell(row))),
+      ),
+    ),
+  );
+  range.textContent = total
+    ? `${number(start + 1)}–${number(start + shown.length)} of ${number(total)}`
+    : "No URL matches";
   tableBody.parentNode.hidden = !total;
   // Not `disabled`, which would drop the keyboard's focus.
   turners[0].ariaDisabled = table.page === 0;
