@@ -1,0 +1,52 @@
+"""The main job on real documentation sites and on generated ones."""
+
+from servers import docs, generated
+from tools import crawlers
+from workload import DOC_SITE, LIBRARY, Target, speed, workload
+
+CONNECTIONS, LATENCY = 256, 50
+
+
+@workload("Debian's openjdk-17-doc API from nginx", *DOC_SITE, speed("scrapy", 20))
+def openjdk(folder):
+    with docs(folder, "openjdk-17-doc") as site:
+        yield crawlers(site, with_scrapy=True)
+
+
+@workload("Debian's rust-doc from nginx", *DOC_SITE, speed("scrapy", 20))
+def rust(folder):
+    with docs(folder, "rust-doc") as site:
+        yield crawlers(site, with_scrapy=True)
+
+
+# No target against spider: it finds one page on an XHTML site.
+@workload("Debian's postgresql-doc-15 from nginx", speed("wget2", 1, aim=True), LIBRARY)
+def postgresql(folder):
+    with docs(folder, "postgresql-doc-15") as site:
+        yield crawlers(site)
+
+
+@workload(
+    "30,000 generated pages of 3 kB", speed("spider", 1.5), speed("wget2", 1), speed("spider", 2, aim=True), LIBRARY
+)
+def small_pages(folder):
+    with generated(pages=30_000, page_size=3_000) as site:
+        yield crawlers(site)
+
+
+def share_of_ceiling(ours):
+    return ours.rate / (CONNECTIONS * 1000 / LATENCY)
+
+
+@workload(
+    f"40,000 generated pages at {LATENCY} ms, {CONNECTIONS} connections",
+    Target("Share of connections / latency", ["crawler"], share_of_ceiling, least=0.9),
+    Target("Aim: share of connections / latency", ["crawler"], share_of_ceiling, least=0.95),
+    LIBRARY,
+)
+def latency(folder):
+    with generated(pages=40_000, latency=LATENCY) as site:
+        tools = crawlers(site, CONNECTIONS)
+        for tool in tools:
+            tool.once |= tool.name == "spider"  # its concurrency cannot be set, so it takes many times as long
+        yield tools

@@ -1,0 +1,137 @@
+"""The other commands, large and small, each beside its library call."""
+
+import gzip
+from contextlib import contextmanager
+from itertools import islice
+
+from install import PEER_PYTHON, Package
+from servers import doc_paths, docs, nginx
+from tools import CRAWLER, PEERS, checked, node, printed_urls, python
+from workload import LIBRARY, Tool, Wrong, memory, speed, workload
+
+from crawler.bench.site import Site
+
+LARGE, SMALL, PER_SHARD = 1_000_000, 1_000, 50_000
+XML = '<?xml version="1.0" encoding="UTF-8"?>\n<{0} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{1}</{0}>\n'
+
+
+def ours(arguments, code, found=None, statuses=(0,)):
+    return [
+        Tool("crawler", [CRAWLER, *map(str, arguments)], found, statuses=statuses),
+        Tool("library", python(f"import sys, crawler; {code}"), found),
+    ]
+
+
+def paths(start, stop):
+    return map(Site(stop, 0, 2).path, range(start, stop))
+
+
+def write_sitemap(root, origin, listed):
+    """Written here, so that the input of the readers does not depend on our writer."""
+    root.mkdir(exist_ok=True)
+    shards = []
+    while batch := list(islice(listed, PER_SHARD)):
+        urls = "".join(f"<url><loc>{origin}{path}</loc><lastmod>2024-05-17</lastmod></url>\n" for path in batch)
+        name = f"sitemap-{len(shards) + 1}.xml.gz"
+        (root / name).write_bytes(gzip.compress(XML.format("urlset", urls).encode(), 6))
+        shards.append(f"<sitemap><loc>{origin}/{name}</loc></sitemap>\n")
+    (root / "sitemap.xml").write_text(XML.format("sitemapindex", "".join(shards)))
+    return str(root / "sitemap.xml")
+
+
+@contextmanager
+def published(folder, count):
+    with nginx(folder, folder / "site", paths(0, count)) as site:
+        yield site, write_sitemap(folder / "site", site.origin, paths(0, count))
+
+
+def reading(folder, count):
+    with published(folder, count) as (site, _):
+        url, found = site.url + "sitemap.xml", checked(site, printed_urls)
+        code = f"sys.stdout.writelines(entry.loc + '\\n' for entry in crawler.read({url!r}))"
+        peer = [str(PEER_PYTHON), str(PEERS / "usp_read.py"), url]
+        usp = Tool("usp", peer, found, needs=[Package("pip", "ultimate-sitemap-parser")], once=count == LARGE)
+        yield [*ours(["read", url], code, found), usp]
+
+
+def building(folder, count):
+    with nginx(folder, folder, paths(0, count)) as site:
+        listing = folder / "urls.txt"
+        listing.write_text("".join(f"{site.origin}{path}\n" for path in paths(0, count)))
+        peer = node("npm-sitemap", "sitemap_build.js", [listing, site.url], Package("npm", "sitemap"))
+        peer.found = checked(site)
+        yield [*ours(["build", listing, "-o", "out"], f"crawler.build({str(listing)!r}, 'out')", checked(site)), peer]
+
+
+def checking(folder, count):
+    with published(folder, count) as (_, index):
+        yield ours(["check", index], f"crawler.check({index!r})")
+
+
+def diffing(folder, count):
+    moved = count // 100
+
+    def found(run):
+        if (lines := sum(1 for _ in printed_urls(run))) != 2 * moved:
+            raise Wrong(f"{lines:,} differences instead of {2 * moved:,}")
+        return count
+
+    with published(folder, count) as (site, old):
+        new = write_sitemap(folder / "new", site.origin, paths(moved, count + moved))
+        code = f"print(*crawler.diff({old!r}, {new!r}), sep='\\n')"
+        yield ours(["diff", old, new], code, found, statuses=(1,))
+
+
+@workload("Read 1,000,000 URLs in 20 gzipped shards from nginx", speed("usp", 5), memory(100), LIBRARY)
+def read(folder):
+    yield from reading(folder, LARGE)
+
+
+@workload("Build a sitemap from a list of 1,000,000 URLs", speed("npm-sitemap", 5), memory(200), LIBRARY)
+def build(folder):
+    yield from building(folder, LARGE)
+
+
+@workload("Check a valid sitemap of 1,000,000 URLs on disk", LIBRARY)
+def check(folder):
+    yield from checking(folder, LARGE)
+
+
+@workload("Diff two sitemaps of 1,000,000 URLs on disk, 1% added and 1% removed", LIBRARY)
+def diff(folder):
+    yield from diffing(folder, LARGE)
+
+
+@workload("Read 1,000 URLs from nginx", LIBRARY)
+def read_small(folder):
+    yield from reading(folder, SMALL)
+
+
+@workload("Build a sitemap from a list of 1,000 URLs", LIBRARY)
+def build_small(folder):
+    yield from building(folder, SMALL)
+
+
+@workload("Check a valid sitemap of 1,000 URLs on disk", LIBRARY)
+def check_small(folder):
+    yield from checking(folder, SMALL)
+
+
+@workload("Diff two sitemaps of 1,000 URLs on disk", LIBRARY)
+def diff_small(folder):
+    yield from diffing(folder, SMALL)
+
+
+@workload("The links of all of postgresql-doc-15", LIBRARY)
+def links(folder):
+    with docs(folder, "postgresql-doc-15") as site:
+        code = f"print(*crawler.links({site.url!r}, max_depth=1000), sep='\\n')"
+        yield ours(["links", site.url, "--max-depth", 1000], code, lambda run: sum(1 for _ in printed_urls(run)))
+
+
+@workload("Audit openjdk-17-doc against a sitemap that is right", LIBRARY)
+def audit(folder):
+    maps = folder / "maps"
+    with docs(folder, "openjdk-17-doc", settings=f'location /sitemap {{ root "{maps}"; }}') as site:
+        write_sitemap(maps, site.origin, iter(doc_paths("openjdk-17-doc")))
+        yield ours(["audit", site.url], f"crawler.audit({site.url!r})")

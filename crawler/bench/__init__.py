@@ -1,0 +1,1 @@
+"""A generated site and its loopback server, for `crawler bench`, benchmarks and tests."""
