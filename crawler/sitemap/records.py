@@ -1,132 +1,192 @@
-"""Turns the elements of a sitemap or a feed into entries, whatever their namespace, case and order."""
+"""Reading a list of URLs or records from text, CSV or JSON Lines, in blocks."""
 
-import math
+import csv
+import io
+import json
+import os
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from typing import Any, NamedTuple, cast
 
-from crawler.dates import w3c_date
-from crawler.sitemap.elements import Element, Report, line_of
-from crawler.sitemap.entry import Alternate, Entry, News, Video
+from crawler.errors import SitemapError, UsageError
+from crawler.options.output import CHANGEFREQS
+from crawler.sitemap.columns import Columns, known_names
+from crawler.sitemap.validity import shown
+
+BLOCK_CHARACTERS = 1 << 17
+BLOCK_RECORDS = 1_000
+MAX_LINE = 8 << 20
+HEADER_WITHIN = 100  # lines
+PADDING = " \t\r\n\x1a\xa0\u200b\u200e\u200f\u3000\ufeff"  # with what copying, pasting and joining files leave
+
+_IS_URL = re.compile(r"\s*\"?https?://", re.IGNORECASE).match
+_FIELD = rf"\"?(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{'|'.join(CHANGEFREQS)})\b)"
+_LOOKS_LIKE_ROW = re.compile(rf'^"|\t.|[,;] ?{_FIELD}|[,;]$', re.IGNORECASE).search
+_MORE_THAN_URL = re.compile(rf"\s(?:\s|#|https?://|{_FIELD}|[01][.,]\d+$)", re.IGNORECASE).search
 
 
-@lru_cache(maxsize=256)
-def name_of(tag: str) -> str:
-    return tag.rpartition("}")[2].lower()
+class Block(NamedTuple):
+    """Records with their numbers. A record is a row of `columns` if there are any; a ValueError if unreadable."""
+
+    numbers: Sequence[int]
+    records: Sequence[Any]
+    columns: Columns | None = None
 
 
-@lru_cache(maxsize=256)
-def number_of(text: str | None) -> float | None:
+class Header(NamedTuple):
+    line: int  # 0 if there is none
+    delimiter: str
+    names: list[str]
+
+
+def source_name(path: str) -> str:
+    return "stdin" if path == "-" else path
+
+
+def read_records(path: str, input_format: str | None) -> Iterator[Block]:
+    """`path` is a file, or - for stdin. Records are numbered by line."""
     try:
-        number = float((text or "").replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+        with ExitStack() as stack:
+            yield from _parse(_chunks(_open(path, stack)), path, input_format)
+    except (ValueError, OSError) as error:
+        if isinstance(error, UsageError):
+            raise
+        raise SitemapError(f"{source_name(path)}: {error}") from None
 
 
-def text_of(element: Element) -> str:
-    return ("".join(map(str, element.itertext())) if len(element) else element.text or "").strip()
+def _open(path: str, stack: ExitStack) -> io.TextIOWrapper:
+    try:
+        file = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb")))  # noqa: PTH123, SIM115
+    except OSError as error:
+        cause = "it is a URL, and build takes a file of URLs" if _IS_URL(path) else error.strerror
+        raise UsageError(f"cannot read {shown(path)}: {cause}") from None
+    # Bytes that are not UTF-8 become surrogates, which are refused in the record that uses them.
+    text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape")
+    stack.callback(text.detach)  # or it would close stdin
+    return text
 
 
-def entries_under(root: Element, line: int, record: str, report: Report) -> list[Entry]:
-    """The entries of every `record` element under `root`, which starts at `line`."""
-    entries: list[Entry] = []
-    for child in root:
-        name = name_of(child.tag)
-        if name != record:
-            if len(child):
-                entries += entries_under(child, line, record, report)
-            elif name == "loc":
-                report(line_of(child, line), f"{text_of(child)} is not inside a <{record}>")
-        elif found := _feed_entries(child) if record in ("item", "entry") else sitemap_entries(child):
-            entries += found
-        else:
-            report(line_of(child, line), f"a <{record}> has no URL")
-    return entries
+def _chunks(file: io.TextIOWrapper) -> Iterator[str]:
+    """Whole lines, many at a time."""
+    while chunk := file.read(BLOCK_CHARACTERS):
+        rest = file.readline(MAX_LINE)
+        if len(rest) == MAX_LINE:
+            raise ValueError(f"a line is longer than {MAX_LINE:,} characters")
+        yield chunk + rest
 
 
-def sitemap_entries(record: Element) -> list[Entry]:
-    """One entry, unless the element has no loc or several."""
-    locs: list[str] = []
-    images: list[str] = []
-    alternates: list[Alternate] = []
-    videos: list[Video] = []
-    nested: list[Entry] = []
-    lastmod = changefreq = priority = news = None
-    for child in record:
-        name = name_of(child.tag)
-        if name == "loc":
-            if (loc := text_of(child)) and child.prefix in (None, record.prefix):
-                locs.append(loc)
-        elif name == "lastmod":
-            lastmod = text_of(child) or None
-        elif name == "changefreq":
-            changefreq = text_of(child).lower() or None
-        elif name == "priority":
-            priority = number_of(text_of(child))
-        elif name == "image":
-            images += [loc for part in child if name_of(part.tag) == "loc" and (loc := text_of(part))]
-        elif name == "link":
-            if (hreflang := child.get("hreflang")) and (href := child.get("href")):
-                alternates.append(Alternate(hreflang.strip(), href.strip()))
-        elif name == "video":
-            videos.append(_video(child))
-        elif name == "news":
-            fields = _fields(child)
-            news = News(*(fields.get(key, "") for key in ("name", "language", "publication_date", "title")))
-        elif child.tag == record.tag:
-            nested += sitemap_entries(child)
-    if not locs and (bare := (record.text or "").strip()):
-        locs.append(bare)
-    rest = lastmod, changefreq, priority, tuple(images), tuple(alternates), tuple(videos), news
-    return [Entry(locs[0], *rest)] if len(locs) == 1 and not nested else [Entry(loc, *rest) for loc in locs] + nested
+def _parse(chunks: Iterator[str], path: str, input_format: str | None) -> Iterator[Block]:
+    start = next(chunks, "")
+    if "\0" in start.rstrip("\0"):
+        raise ValueError("this is not a text file; save or unpack it as text, CSV or JSON Lines")
+    chunks, head = chain([start], chunks), start.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
+    first = next((text for line in head if (text := line.strip(PADDING)) and not text.startswith("#")), "")
+    if input_format == "jsonl" or (input_format is None and first.startswith("{")):
+        return _json_lines(chunks)
+    header = _find_header(head) if input_format != "text" else None
+    if input_format is None and header is None:
+        if first.startswith("<"):
+            raise ValueError("this is XML or HTML; `crawler read` turns a sitemap into a list")
+        if first.startswith("["):
+            raise ValueError("this is a JSON array; write one record a line, as `jq -c '.[]'` does")
+        if os.path.splitext(path)[1].lower() in (".csv", ".tsv") or _LOOKS_LIKE_ROW(first):  # noqa: PTH122
+            input_format = "csv"
+    if header is None and input_format != "csv":
+        return _text_lines(chunks)
+    return _table(chunks, header or _single_column(first))
 
 
-def _fields(parent: Element) -> dict[str, str]:
-    return {name_of(each.tag): text for each in parent.iterdescendants() if (text := text_of(each))}
+def _numbered(chunks: Iterator[str]) -> Iterator[tuple[range, list[str]]]:
+    number = 1
+    for chunk in chunks:
+        lines = chunk.removesuffix("\n").split("\n")
+        yield range(number, number + len(lines)), lines
+        number += len(lines)
 
 
-def _video(video: Element) -> Video:
-    fields = _fields(video)
-    for child in video:
-        for attribute in ("relationship", "info"):
-            if value := child.get(attribute):
-                fields[f"{name_of(child.tag)}_{attribute}"] = value.strip()
-                fields.setdefault(name_of(child.tag), "")
-    values: dict[str, Any] = {name: read(fields[name]) for name, read in _VIDEO_FIELDS.items() if name in fields}
-    tags = tuple(text_of(child) for child in video if name_of(child.tag) == "tag")
-    values |= {name: fields.get(name, "") for name in ("thumbnail_loc", "title", "description")}
-    return Video(tags=tags, **values)
+def _text_lines(chunks: Iterator[str]) -> Iterator[Block]:
+    for numbers, lines in _numbered(chunks):
+        yield Block(numbers, [_spaced_line(line) if " " in line else line for line in lines])
 
 
-def _whole_number(text: str) -> int | None:
-    return int(text) if re.fullmatch(r"[+-]?[0-9]{1,40}", text) else None
+def _spaced_line(line: str) -> str | ValueError:
+    line = line.strip(PADDING)
+    if _IS_URL(line) and _MORE_THAN_URL(line):
+        return ValueError(f"{shown(line)} holds more than one URL's text; write a space within a URL as %20")
+    return line
 
 
-def _yes_or_no(text: str) -> bool | None:
-    return {"yes": True, "no": False}.get(text.lower())
+def _json_lines(chunks: Iterator[str]) -> Iterator[Block]:
+    decode = json.JSONDecoder().raw_decode
+
+    def record(line: str) -> Any:
+        line = line.strip(PADDING)
+        try:
+            value, end = decode(line)
+        except (ValueError, RecursionError) as error:
+            if not line or line.startswith("#"):
+                return ""
+            cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
+            return ValueError(f"this is not one JSON record on one line: {cause}")
+        return value if end == len(line) else ValueError(f"there is more after the JSON record, at column {end + 1}")
+
+    for numbers, lines in _numbered(chunks):
+        yield Block(numbers, list(map(record, lines)))
 
 
-_VIDEO_FIELDS: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("content_loc", "player_loc", "publication_date", "expiration_date"), str),
-    **dict.fromkeys(("restriction", "restriction_relationship", "platform", "platform_relationship"), str),
-    **dict.fromkeys(("uploader", "uploader_info"), str),
-    **dict.fromkeys(("duration", "view_count"), _whole_number),
-    **dict.fromkeys(("family_friendly", "requires_subscription", "live"), _yes_or_no),
-    "rating": number_of,
-}
-
-
-def _feed_entries(record: Element) -> list[Entry]:
-    fields: dict[str, str] = {}
-    for child in record:
-        name = name_of(child.tag)
-        if name == "link" and child.get("rel", "alternate") != "alternate":
+def _find_header(head: list[str]) -> Header | None:
+    """Of the rows above the first record, the one that names most fields. Others are titles and notes."""
+    best, most = None, (0, 0)
+    for number, line in enumerate(head, 1):
+        rows = {each: next(csv.reader([line[:10_000]], delimiter=each, skipinitialspace=True), []) for each in ",;\t|"}
+        if any(_IS_URL(cell) for row in rows.values() for cell in row):
+            if best or _IS_URL(line):
+                break
             continue
-        if value := (child.get("href", "").strip() if name == "link" else "") or text_of(child):
-            fields.setdefault(name, value)
-    identifier = fields.get("guid") or fields.get("id", "")
-    loc = fields.get("link") or (identifier if identifier.startswith(("http://", "https://")) else None)
-    dates = (w3c_date(fields[key]) for key in ("updated", "modified", "pubdate", "date", "published") if key in fields)
-    return [Entry(loc, next(filter(None, dates), None))] if loc else []
+        for delimiter, names in rows.items():
+            if (known := known_names(names)) and (known, len(names)) > most:
+                best, most = Header(number, delimiter, names), (known, len(names))
+    return best
+
+
+def _single_column(first: str) -> Header:
+    delimiter = "\t" if "\t" in first else ";" if ";" in re.sub('"[^"]*"', "", first) else ","
+    row = next(csv.reader([first[:10_000]], delimiter=delimiter), [])
+    if any(cell.strip() for cell in row[1:]):
+        raise ValueError(
+            f"no header row names a loc or url column above {shown(first)}; "
+            "add one, such as loc,lastmod, or use --input-format text if each line is one URL"
+        )
+    return Header(0, delimiter, ["loc"])
+
+
+def _table(chunks: Iterator[str], header: Header) -> Iterator[Block]:
+    names = header.names.copy()
+    while not names[-1].strip():
+        names.pop()
+    try:
+        columns = Columns(names)
+    except ValueError as error:
+        raise ValueError(f"line {header.line}: {error}") from None
+    lines = chain.from_iterable(map(io.StringIO, chunks))
+    for _ in range(header.line):
+        next(lines)
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    numbers: list[int] = []
+    rows: list[list[str]] = []
+    first = number = header.line + 1
+    try:
+        for row in reader:
+            if row != header.names:  # joined files repeat it
+                numbers.append(number)
+                rows.append(row)
+            number = first + reader.line_num
+            if len(rows) == BLOCK_RECORDS:
+                yield Block(numbers, rows, columns)
+                numbers, rows = [], []
+    except csv.Error as error:
+        raise ValueError(f"line {number}: a quoted cell is broken or too long ({error})") from None
+    yield Block(numbers, rows, columns)

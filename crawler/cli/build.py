@@ -1,0 +1,44 @@
+"""`crawler build`."""
+
+from typing import Any
+
+import click
+
+from crawler.cli.command import command_with
+from crawler.cli.terminal import say
+from crawler.options.build import BuildOptions
+
+
+@command_with(BuildOptions)
+@click.argument("records", metavar="LIST", type=click.Path(readable=False, allow_dash=True))
+def command(records: str, **options: Any) -> int:
+    """Make a sitemap from a list of URLs or records.
+
+    LIST is a file, or - for stdin: one URL a line, CSV with a header row, or JSON Lines. The fields are loc,
+    lastmod, changefreq, priority, images, alternates, videos and news.
+
+    \b
+    Examples:
+      crawler build urls.txt -o public
+      crawler build pages.csv --date-order dmy -o sitemap.xml
+      export-pages | crawler build - --sort --skip-invalid
+    """
+    from crawler.building import build
+
+    summary = build(records, on_problem=lambda problem: say(f"Skipped {problem}"), **options)
+    place = f" in {summary.files[0]}" if summary.files else ""
+    shards = f" and {_counted(len(summary.files) - 1, 'shard')}" if len(summary.files) > 1 else ""
+    say(f"Listed {_counted(summary.listed, 'URL')}{place}{shards}.")
+    if summary.duplicates:
+        say(f"Left out {_counted(summary.duplicates, 'duplicate')}; the first record of each URL counts.")
+    if summary.skipped:
+        say(f"Skipped {_counted(summary.skipped, 'bad record')}.")
+    if summary.ignored:
+        say(f"Not used: {', '.join(summary.ignored)}.")
+    if summary.sitemap_url:
+        say(f"Add to robots.txt: Sitemap: {summary.sitemap_url}")
+    return 0
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
