@@ -10,7 +10,7 @@ from itertools import chain
 
 from crawler.sitemap.document import Document, Unreadable
 
-MAX_ENTRY_CHARACTERS = 8 * 2**20
+MAX_ENTRY_CHARACTERS = 4 * 2**20
 
 RECORD_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
 OPAQUE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
@@ -27,6 +27,8 @@ class Layout:
     opening: str = ""
     """The start tags around the entries, on one line."""
     closing: str = ""
+    root: str = ""
+    """The root element's name as written."""
 
     @property
     def record(self) -> str:
@@ -82,7 +84,7 @@ def _layout(head: str) -> Layout | None:
     opening, closing = root[0].replace("\n", " "), f"</{root[1]}>"
     if kind == "rss":
         opening, closing = f"{opening}<channel>", f"</channel>{closing}"
-    return Layout(kind, head[: root.start()], opening, closing)
+    return Layout(kind, head[: root.start()], opening, closing, root[1])
 
 
 def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:

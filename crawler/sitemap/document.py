@@ -34,6 +34,8 @@ class Document:
     """The site whose robots.txt leads to it."""
     children: list[str] = field(default_factory=list)
     """Whoever reads an index puts its entries here to have them read next."""
+    stored: int = 0
+    """Bytes of it that are held in memory."""
     size: int = 0
     """Bytes read so far, after decompression."""
     encoding: str = "utf-8"
@@ -42,7 +44,7 @@ class Document:
         """Its text in pieces, every line ending in \\n. Bytes that the encoding lacks become lone surrogates."""
         from w3lib.encoding import html_to_unicode
 
-        decoder = None
+        decoder, self.size = None, 0
         try:
             for chunk in self._chunks():
                 if decoder is None:

@@ -42,8 +42,24 @@ def line_of(element: Element, root_line: int) -> int:
     return root_line + cast(int, element.sourceline) - 1
 
 
-def strict_root(block: Block) -> Element:
-    return parse(_standalone(block), block.line)
+def strict_roots(block: Block, report: Report) -> Iterator[tuple[Element, int]]:
+    """Like `forgiving_roots`, but what needs forgiving is reported."""
+
+    def parse_or_report(text: str, line: int) -> Element:
+        try:
+            return parse(text, line)
+        except Malformed as error:
+            report(error.line, str(error))
+            return _repaired_root(text, line)
+
+    try:
+        root = parse(_standalone(block), block.line)
+    except Malformed as error:
+        if not _is_cut_off(block):
+            report(error.line, str(error))
+        yield from _salvage(block, parse_or_report, report)
+    else:
+        yield root, block.line
 
 
 def forgiving_roots(block: Block, report: Report) -> Iterator[tuple[Element, int]]:
@@ -51,7 +67,7 @@ def forgiving_roots(block: Block, report: Report) -> Iterator[tuple[Element, int
     try:
         root = _repaired_root(_standalone(block), block.line)
     except Malformed:
-        yield from _salvage(block, report)
+        yield from _salvage(block, _repaired_root, report)
     else:
         yield root, block.line
 
@@ -70,25 +86,29 @@ def _repaired_root(text: str, line: int) -> Element:
         return parse(f"<repaired{declarations}>{text}</repaired>", line)[0]
 
 
-def _salvage(block: Block, report: Report) -> Iterator[tuple[Element, int]]:
+def _is_cut_off(block: Block) -> bool:
+    visible = masked(block.text)
+    ends = [found.end() for found in re.finditer(rf"</{re.escape(block.layout.root)}\s*>", visible)]
+    return block.last and not (ends and not re.search(rf"(?i)<{PREFIX}{block.layout.record}[\s>]", visible[ends[-1] :]))
+
+
+def _salvage(block: Block, root_of: Callable[[str, int], Element], report: Report) -> Iterator[tuple[Element, int]]:
     """Parses entry by entry. What is wrong between the entries matters only if it may have been one."""
     layout, visible = block.layout, masked(block.text)
     name = PREFIX + layout.record
     starts = [found.start() for found in re.finditer(rf"(?i)<{name}[\s>]", visible)]
     ends = re.compile(rf"(?i)</{name}\s*>")
-    root_end = layout.closing[layout.closing.rindex("</") : -1]
-    cut_off = block.last and not re.search(rf"{re.escape(root_end)}\s*>", visible[starts[-1] if starts else 0 :])
     line, done = block.line, 0
     for start, stop in pairwise([0, *starts, len(visible)]):
         line, done = line + block.text.count("\n", done, start), start
         end = ends.search(visible, start, stop)
         if end:
             try:
-                yield _repaired_root(layout.opening + block.text[start : end.end()] + layout.closing, line), line
+                yield root_of(layout.opening + block.text[start : end.end()] + layout.closing, line), line
             except Malformed as broken:
                 report(broken.line, str(broken))
         rest = visible[end.end() if end else start : stop]
-        if cut_off and stop == len(visible):
-            report(block.line + block.text.count("\n"), f"the file is cut off: it ends before {root_end}>")
+        if stop == len(visible) and _is_cut_off(block):
+            report(block.line + block.text.count("\n"), f"the file is cut off: it ends before </{layout.root}>")
         elif re.search(rf"(?i)</?{name}\b|<{PREFIX}loc\b", rest):
             report(line, f"an entry lacks its <{layout.record}> or </{layout.record}> tag")

@@ -7,8 +7,8 @@ from crawler.sitemap.blocks import Block, blocks_of
 from crawler.sitemap.document import Document, OnProblem, Unreadable
 from crawler.sitemap.elements import Report, forgiving_roots
 from crawler.sitemap.entry import Entry
+from crawler.sitemap.extraction import entries_under, number_of
 from crawler.sitemap.plain import plain_columns
-from crawler.sitemap.records import entries_under, number_of
 
 MAX_PROBLEMS_A_FILE = 20
 

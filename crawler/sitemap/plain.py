@@ -29,7 +29,7 @@ class Columns(NamedTuple):
 
 def plain_columns(block: Block) -> Columns | None:
     text = block.text
-    if block.layout.closing != "</urlset>" or block.first or block.last:
+    if block.layout.root != "urlset" or block.first or block.last:
         return None
     if "&" in text:
         if _other_reference(text):

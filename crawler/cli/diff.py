@@ -1,0 +1,58 @@
+"""`crawler diff`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crawler.cli.command import command_with
+from crawler.cli.printing import print_lines, to_json, use_utf8
+from crawler.cli.terminal import say
+from crawler.options.base import one_of, option
+from crawler.options.read import GROUP, ReadOptions
+
+if TYPE_CHECKING:
+    from crawler.sitemap.changes import Change
+
+SIGNS = {"added": "+", "removed": "-", "changed": "~"}
+
+
+@dataclass
+class Options(ReadOptions):
+    format: str = option("text", "For people, or one object a line.", GROUP, "text|jsonl", one_of("text", "jsonl"))
+
+
+@command_with(Options)
+@click.argument("old")
+@click.argument("new")
+def command(old: str, new: str, **given: Any) -> int:
+    """Show the URLs added (+), removed (-) and changed (~) between two sitemaps.
+
+    OLD and NEW are anything that `crawler read` takes. The exit status is 1 if they differ.
+
+    \b
+    Examples:
+      crawler diff yesterday/sitemap.xml today/sitemap.xml
+      crawler diff example.com public --format jsonl
+    """
+    from crawler.blocking import iterate
+    from crawler.diffing import diff_blocks
+
+    options, counts = Options.of(given), dict.fromkeys(SIGNS, 0)
+    use_utf8()
+    for changes in iterate(diff_blocks(old, new, options)):
+        print_lines(map(to_json if options.format == "jsonl" else _line, changes))
+        for change in changes:
+            counts[change.kind] += 1
+    say(", ".join(f"{count:,} {kind}" for kind, count in counts.items()) + ".")
+    return int(any(counts.values()))
+
+
+def _line(change: "Change") -> str:
+    details = []
+    for name in change.fields:
+        before, after = (
+            "none" if (value := getattr(side, name)) is None else value for side in (change.old, change.new)
+        )
+        details.append(f"{name} {before} -> {after}" if name in ("lastmod", "changefreq", "priority") else name)
+    return f"{SIGNS[change.kind]} {change.loc}" + (f" ({', '.join(details)})" if details else "")

@@ -1,0 +1,30 @@
+"""Options of the commands that read a sitemap: `read`, `diff` and `check`."""
+
+from dataclasses import dataclass
+
+from crawler.options.base import option, web_address
+from crawler.options.connection import ConnectionOptions
+
+GROUP = "Sitemap"
+
+
+@dataclass
+class ReadOptions(ConnectionOptions):
+    follow: bool = option(True, "Read the sitemaps that an index lists, or only the index itself.", GROUP)
+    host: tuple[str, ...] = option(
+        (), "Also make requests to this host.", GROUP, "HOST", lambda value: web_address(value).split("/")[2]
+    )
+
+    def allows(self, source: str, url: str) -> bool:
+        """Whether something read from the URL `source` may make us request `url`."""
+        from crawler.urls import same_site
+
+        return same_site(source, url) or url.split("/")[2] in self.host
+
+
+@dataclass
+class CheckOptions(ReadOptions):
+    live: bool = option(False, "Also fetch every URL and flag those that should not be listed.", GROUP)
+    sitemap_url: str | None = option(
+        None, "Where the file will be served, for the location rule.", GROUP, "URL", web_address
+    )

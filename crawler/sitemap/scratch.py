@@ -1,0 +1,39 @@
+"""Room for a row per URL that costs no memory."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from crawler.errors import SitemapError
+
+
+@contextmanager
+def scratch_database(tables: str) -> Iterator[sqlite3.Connection]:
+    """A private database, which SQLite moves to a temporary file as it grows and removes however we end."""
+    try:
+        # Not tied to a thread: long sorts are kept off the event loop.
+        with closing(sqlite3.connect("", check_same_thread=False)) as database:
+            database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; {tables}")
+            yield database
+    except sqlite3.OperationalError as error:
+        raise SitemapError(f"cannot use the folder for temporary files: {error}") from None
+
+
+async def rows_of(database: sqlite3.Connection, query: str) -> AsyncIterator[list[Any]]:
+    """The result in lists. The query's sorting, which comes before its first row, runs in a thread."""
+    cursor = await execute(database, query)
+    while rows := cursor.fetchmany(500):
+        yield rows
+        await asyncio.sleep(0)
+
+
+async def execute(database: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    work = asyncio.get_running_loop().run_in_executor(None, database.execute, statement)
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:
+        database.interrupt()
+        await asyncio.gather(work, return_exceptions=True)  # the database must not be closed under the thread
+        raise
