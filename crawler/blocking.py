@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncGenerator, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -31,7 +31,7 @@ def iterate(items: AsyncGenerator[T, None]) -> Iterator[T]:
             _finish(loop, items.aclose())
 
 
-def _finish(loop: asyncio.AbstractEventLoop, work: Any) -> Any:
+def _finish(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
     task = asyncio.ensure_future(work, loop=loop)
     try:
         return loop.run_until_complete(task)

@@ -34,4 +34,4 @@ def w3c_date(text: str) -> str | None:
         return format_moment(datetime.fromisoformat(text.strip().upper()))
     except (ValueError, OverflowError):
         moment = parse_moment(text) if not text.strip()[:4].isdigit() else None
-        return moment and format_moment(moment)
+        return format_moment(moment) if moment else None

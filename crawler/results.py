@@ -65,7 +65,7 @@ class Page:
     size: int = 0
     seconds: float = 0.0
     checksum: int = 0
-    """Equal for equal bodies. Set when `details` are asked for, as are `title` and `link_lines`."""
+    """Equal for equal bodies."""
     link_lines: str = ""
     data: Any = None
     """Whatever a custom analyzer attached."""
@@ -84,6 +84,8 @@ class Page:
 @dataclass
 class Summary:
     url: str
+    scope: str = ""
+    """The folder URL under which the site's pages are listed."""
     listed: int = 0
     crawled: int = 0
     """HTML pages read."""
@@ -105,6 +107,8 @@ class Summary:
     """For robots.txt: one for each host."""
     changes: dict[str, int] | None = None
     """With a state file: the URLs added, changed and removed since the last finished run."""
+    submitted: int | None = None
+    """URLs that IndexNow took."""
     seconds: float = 0.0
     latency: dict[str, float] = field(default_factory=dict)
     """Seconds a request took: p50, p90 and p99."""
@@ -129,7 +133,7 @@ class Summary:
 
 
 class CrawlFailed(CrawlerError):
-    """The crawl found nothing to publish. `summary` tells what it did find."""
+    """Nothing was published. `summary` tells what the crawl found."""
 
     def __init__(self, message: str, summary: Summary) -> None:
         super().__init__(message)

@@ -6,7 +6,11 @@ from typing import Protocol
 
 from multidict import CIMultiDict, CIMultiDictProxy, MultiMapping
 
+from crawler.errors import FetchError
+from crawler.urls import resolve_header
+
 MAX_PAGE_BYTES = 32 * 2**20
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
 @dataclass(slots=True)
@@ -23,7 +27,7 @@ class Request:
 
 
 class Response:
-    __slots__ = ("body", "headers", "status")
+    __slots__ = ("body", "headers", "hint", "status")
 
     def __init__(
         self, status: int, headers: Mapping[str, str] | Iterable[tuple[str, str]] = (), body: bytes = b""
@@ -31,6 +35,13 @@ class Response:
         self.status = status
         self.headers: MultiMapping[str] = headers if type(headers) is CIMultiDictProxy else CIMultiDict(headers)
         self.body = body
+        self.hint = ""
+        """Advice for the user, shown once in the summary."""
+
+    def redirect_from(self, url: str) -> str | None:
+        """The http(s) URL that this reply to `url` redirects to."""
+        location = self.headers.get("Location") if self.status in REDIRECTS else None
+        return resolve_header(url, location) if location else None
 
 
 class Client(Protocol):
@@ -43,3 +54,7 @@ class Client(Protocol):
 
 def is_html(content_type: str) -> bool:
     return content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))
+
+
+def too_large(request: Request) -> FetchError:
+    return FetchError(f"larger than the size limit of {request.max_bytes / 2**20:g} MiB", "too-large")

@@ -7,10 +7,13 @@ from dataclasses import replace
 
 from crawler.errors import FetchError
 from crawler.fetch.client import Client, Request, Response
-from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, REDIRECTS, RETRIES, back_off, may_pass, retry_after
-from crawler.urls import resolve_header
+from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, RETRIES, back_off, may_pass, retry_after
 
 MAX_REDIRECTS = 10
+
+
+class TooManyRedirects(FetchError):
+    pass
 
 
 async def download(
@@ -19,14 +22,13 @@ async def download(
     """The final URL and its response, whatever the status."""
     for _ in range(MAX_REDIRECTS + 1):
         response = await fetch_patiently(client, request)
-        location = response.headers.get("Location") if response.status in REDIRECTS else None
-        target = location and resolve_header(request.url, location)
+        target = response.redirect_from(request.url)
         if not target:
             return request.url, response
         if not may_follow(target):
             raise FetchError(f"redirects to another site, {target}")
         request = replace(request, url=target)
-    raise FetchError(f"more than {MAX_REDIRECTS} redirects")
+    raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
 
 
 async def fetch_patiently(client: Client, request: Request) -> Response:
@@ -38,7 +40,7 @@ async def fetch_patiently(client: Client, request: Request) -> Response:
             if error.kind in LASTING_KINDS:
                 raise
         else:
-            asked = retry_after(response.headers.get("Retry-After"), response.headers.get("Date"), time.time())
+            asked = retry_after(response.headers, time.time())
             if not may_pass(response.status) or asked > LONGEST_WAIT:
                 return response
         await asyncio.sleep(max(asked, back_off(failures)))

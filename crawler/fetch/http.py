@@ -16,7 +16,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.streams import EofStream, StreamReader
 
 from crawler.errors import FetchError
-from crawler.fetch.client import Request, Response, is_html
+from crawler.fetch.client import Request, Response, is_html, too_large
 from crawler.fetch.route import PinningResolver, Route
 from crawler.options.connection import ConnectionOptions
 
@@ -121,7 +121,7 @@ class HttpClient:
         if error := body.exception():
             raise error
         if size > request.max_bytes and not request.truncate:
-            raise FetchError(f"larger than the size limit of {request.max_bytes / 2**20:g} MiB", "too-large")
+            raise too_large(request)
         return b"".join(chunks)[: request.max_bytes]
 
 

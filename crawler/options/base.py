@@ -68,6 +68,11 @@ class OptionSet:
                 raise UsageError(unknown_option(name, known))
         return cls(**values)
 
+    @classmethod
+    def sharing(cls, other: "OptionSet") -> Self:
+        """With the values of `other`, where both have an option."""
+        return cls(**{each.name: getattr(other, each.name) for each in fields(cls) if hasattr(other, each.name)})
+
 
 def unknown_option(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches

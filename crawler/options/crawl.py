@@ -1,7 +1,7 @@
 """What to crawl, and how."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -94,6 +94,7 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
 
     client: "Client | None" = field(default=None, kw_only=True)
     analyzer: "Analyzer | None" = field(default=None, kw_only=True)
+    on: Mapping[type, Callable[[Any], object]] = field(default_factory=dict, kw_only=True)
     extensions: "Sequence[Extension]" = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:

@@ -1,10 +1,11 @@
 """Which faults may pass, and how long to wait for that."""
 
+from collections.abc import Mapping
+
 from crawler.dates import parse_moment
 
 RETRIES = 2
 LONGEST_WAIT = 600.0  # a site that asks for more is given up on, so that no run stalls for hours
-REDIRECTS = frozenset({301, 302, 303, 307, 308})
 LASTING_KINDS = frozenset({"tls", "too-large"})
 
 
@@ -17,11 +18,12 @@ def back_off(failures: int) -> float:
     return min(0.25 * 2.0**failures, 8.0)
 
 
-def retry_after(value: str | None, date: str | None, now: float) -> float:
+def retry_after(headers: Mapping[str, str], now: float) -> float:
     """The seconds that a Retry-After header asks for; 0 if it is absent or makes no sense."""
+    value = headers.get("Retry-After")
     if not value:
         return 0.0
     if value.isascii() and value.strip().replace(".", "", 1).isdigit():
         return float(value)
-    until, sent = parse_moment(value), parse_moment(date or "")
+    until, sent = parse_moment(value), parse_moment(headers.get("Date", ""))
     return max(0.0, until.timestamp() - (sent.timestamp() if sent else now)) if until else 0.0

@@ -1,0 +1,52 @@
+"""`crawler audit`"""
+
+from typing import Any
+
+import click
+
+from crawler.cli.command import command_with
+from crawler.cli.crawl import json_flag, verbose_flag
+from crawler.options import crawl, output
+
+_UNUSED = (output.GROUP, crawl.RERUNS, "images", "hreflang", "videos", "news", "seed_sitemap", "fail_on")
+
+
+@command_with(crawl.CrawlOptions, without=_UNUSED)
+@click.argument("source", metavar="URL")
+@click.option("--sitemap", metavar="SOURCE", help="The sitemap's URL or file, if not the one that the site announces.")
+@json_flag
+@verbose_flag
+def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **options: Any) -> int:
+    """Compare the published sitemap with a crawl.
+
+    Finds indexable pages that the sitemap lacks, entries that nothing links to, and entries that fail, redirect, or
+    are noindex, non-canonical or banned. Exits with 1 on any finding.
+
+    \b
+    Examples:
+      crawler audit https://example.com
+      crawler audit https://example.com --sitemap public/sitemap.xml --report audit.html
+    """
+    import json
+
+    from crawler.auditing import audit
+    from crawler.cli.progress import watching
+    from crawler.cli.summary import as_dict, count_of, examples_of
+    from crawler.cli.terminal import plain, say
+    from crawler.report import finding_meaning
+
+    result = audit(source, sitemap, extensions=watching(verbose), **options)
+    if as_json:
+        found = {"published": result.published, "findings": result.findings, "examples": examples_of(result.examples)}
+        print(json.dumps(found | {"crawl": as_dict(result.summary)}, indent=2))
+    for finding, count in result.findings.items() if not as_json else ():
+        print(f"{finding} ({count:,}): {finding_meaning(finding)}")
+        for page in result.examples[finding]:
+            print(plain(f"  {page.url}" + (f" -> {page.target}" if page.target else "")))
+        if more := count - len(result.examples[finding]):
+            print(f"  and {more:,} more; --report lists them all")
+    for hint in result.summary.hints:
+        say(f"Hint: {hint}")
+    findings = count_of(sum(result.findings.values()), "finding")
+    say(f"{count_of(result.published, 'URL')} published, {result.summary.crawled:,} pages crawled, {findings}.")
+    return 1 if result.findings else 0

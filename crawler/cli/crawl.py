@@ -1,0 +1,51 @@
+"""`crawler crawl`"""
+
+from typing import Any
+
+import click
+
+from crawler.cli.command import command_with
+from crawler.options.crawl import CrawlOptions
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, on stdout.")
+verbose_flag = click.option("-v", "--verbose", is_flag=True, help="Log each request, with the time.")
+
+
+@command_with(CrawlOptions)
+@click.argument("source", metavar="URL|FOLDER|FILE")
+@json_flag
+@verbose_flag
+def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
+    """Crawl a site and publish its sitemap.
+
+    \b
+    Examples:
+      crawler crawl https://example.com -o public
+      crawler crawl https://example.com -o public --state site.db --sort
+      crawler crawl https://staging.example.com --auth me:secret --public-url https://example.com
+      crawler crawl dist -o dist --public-url https://example.com
+      crawler crawl https://example.com --report why.html
+
+    \b
+    Exit status: 0 published; 1 nothing published; 2 wrong usage;
+    3 published, but some pages were unreachable or past a limit; 130 interrupted.
+    """
+    from crawler.cli.progress import watching
+    from crawler.cli.summary import show_summary
+    from crawler.cli.terminal import say
+    from crawler.crawling import crawl
+    from crawler.errors import UsageError
+    from crawler.results import BROKEN_LINKS, CrawlFailed
+
+    if as_json and options.get("output") == "-":
+        raise UsageError("--json and -o - both write to stdout")
+    try:
+        summary = crawl(source, extensions=watching(verbose), **options)
+    except CrawlFailed as failure:
+        show_summary(failure.summary, as_json)
+        raise
+    show_summary(summary, as_json)
+    if options.get("fail_on") and (broken := summary.count(BROKEN_LINKS)):
+        say(f"Failing because of {broken:,} broken link{'s' * (broken > 1)} (--fail-on).")
+        return 1
+    return 0 if summary.complete else 3

@@ -1,0 +1,71 @@
+"""The closing summary of a crawl."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from crawler.cli.terminal import say
+from crawler.results import FAILURES, Page, Reason, Summary
+
+_SHOWN = 3
+
+
+def show_summary(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        import json
+
+        print(json.dumps(as_dict(summary), indent=2))
+    elif summary.crawled:
+        for line in _lines(summary):
+            say(line)
+    for hint in summary.hints:
+        say(f"Hint: {hint}")
+    if summary.sitemap_urls and not as_json:
+        say("Add to robots.txt:")
+        for url in summary.sitemap_urls:
+            say(f"  Sitemap: {url}")
+
+
+def as_dict(summary: Summary) -> dict[str, object]:
+    values = {each.name: getattr(summary, each.name) for each in fields(summary) if each.name != "queued"}
+    return values | {"examples": examples_of(summary.examples), "failed": summary.failed, "complete": summary.complete}
+
+
+def examples_of(examples: Mapping[Any, list[Page]]) -> dict[str, object]:
+    names = ("url", "source", "status", "target", "detail")
+    return {kind: [{name: getattr(page, name) for name in names} for page in few] for kind, few in examples.items()}
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _lines(summary: Summary) -> list[str]:
+    lines = [
+        f"Crawled {count_of(summary.crawled, 'page')} in {summary.seconds:.1f} s"
+        f" ({summary.crawled / summary.seconds:,.0f} pages/s, {summary.memory / 1e6:,.0f} MB of memory)."
+    ]
+    if summary.skipped:
+        lines.append("Not listed:")
+    for reason, count in sorted(summary.skipped.items(), key=lambda item: (item[0] in FAILURES, -item[1])):
+        lines.append(f"{count:>9,}  {reason:<15} {reason.meaning}")
+        if reason in FAILURES:
+            lines += [f"{'':13}{_failure(page)}" for page in summary.examples[reason][:_SHOWN]]
+        elif reason is Reason.TRAP:
+            lines += [f"{'':13}{pattern}" for pattern in list(summary.traps)[:10]]
+    if summary.kept:
+        lines.append(f"Kept {count_of(summary.kept, 'URL')} from an earlier run; they fail for now.")
+    if summary.changes:
+        lines.append(
+            "Since the last run: {added:,} added, {changed:,} changed, {removed:,} removed.".format(**summary.changes)
+        )
+    if summary.submitted is not None:
+        lines.append(f"Submitted {count_of(summary.submitted, 'URL')} to IndexNow.")
+    if summary.files:
+        shards = f" and {count_of(len(summary.files) - 1, 'more file')}" if len(summary.files) > 1 else ""
+        lines.append(f"Listed {count_of(summary.listed, 'URL')} in {summary.files[0]}{shards}.")
+    return lines
+
+
+def _failure(page: Page) -> str:
+    return f"{page.url}: {page.detail}" + (f" (linked from {page.source})" if page.source else "")

@@ -1,0 +1,153 @@
+"""How hard one host may be pressed: requests at once, and requests a second. The caller supplies the clock."""
+
+import math
+from collections import deque
+
+START, CEILING = 4, 32
+LARGEST_BATCH = 64
+BATCH_SECONDS = 0.2
+
+
+class Window:
+    """Requests at once. Unless the user fixed it, it grows only while response times hold."""
+
+    def __init__(self, fixed: int | None) -> None:
+        self.limit, self.ceiling = fixed or START, fixed or CEILING
+        self._fixed = bool(fixed)
+        self._samples: list[float] = []
+        self._changed_at = 0.0
+        self._usual = math.inf
+        self._doubling = True
+        self._rest = 0  # rounds to wait before growing again
+
+    def answered(self, waited: float, lent_at: float, now: float) -> None:
+        if lent_at < self._changed_at:
+            return
+        samples = self._samples
+        samples.append(waited)
+        if len(samples) >= max(8, 2 * self.limit):
+            samples.sort()
+            del samples[-(len(samples) // 8) :]  # a few slow pages say nothing about load
+            self._judge(sum(samples) / len(samples), now)
+            samples.clear()
+
+    def shrink(self, now: float) -> None:
+        self._doubling = False
+        self._set(max(1, self.limit * 3 // 4), now)
+
+    def _judge(self, mean: float, now: float) -> None:
+        # At the starting level a slower round means slower pages, not more load.
+        self._usual = mean if self.limit <= START else min(self._usual * 1.002, mean)
+        if not self._fixed and mean > self._usual * 1.15 + 0.003:
+            self._doubling, self._rest = False, 6
+            self._set(max(START, self.limit * 2 // 3, min(self.limit - 1, int(self.limit * self._usual / mean))), now)
+        elif self._rest:
+            self._rest -= 1
+        else:
+            self._set(min(self.ceiling, self.limit + (self.limit // 2 if self._doubling else 1)), now)
+
+    def _set(self, limit: int, now: float) -> None:
+        if limit != self.limit:
+            self.limit, self._changed_at = limit, now
+            self._samples.clear()
+
+
+class Throttle:
+    """Requests a second: unlimited until the host refuses one, then just under what it takes."""
+
+    _CUT, _LEAST, _FIRST = 0.88, 0.2, 10.0
+
+    def __init__(self) -> None:
+        self.rate = math.inf
+        self._answers = 0
+        self._seconds: deque[list[int]] = deque(maxlen=10)  # [second, answers in it]
+        self._cuts: deque[tuple[float, float, int]] = deque(maxlen=13)  # time, rate and answers at each
+        self._cut_at, self._since_cut, self._searching = 0.0, 0, False
+        self._floor, self._floor_until = 0.0, 0
+
+    def answered(self, now: float) -> None:
+        self._answers += 1
+        if not self._seconds or self._seconds[-1][0] != int(now):
+            self._seconds.append([int(now), 0])
+        self._seconds[-1][1] += 1
+        if self.rate < math.inf:
+            self._since_cut += 1
+            # Slowly at first after a cut, since the limit is near; faster the longer all goes well.
+            self.rate *= 1.08 if self._searching else 1 + 2e-5 * self._since_cut
+            if self.rate > 8 * self._best():
+                self.rate = math.inf
+
+    def refused(self, lent_at: float, now: float) -> bool:
+        """False if the request was older than the last cut, and so tells nothing new."""
+        if lent_at < self._cut_at:
+            return False
+        self._searching = self.rate == math.inf and (not self._cuts or self._since_cut > 100)
+        least = self._floor if self._answers < self._floor_until else self._LEAST
+        self.rate = max(min(self.rate, self._best()) * self._CUT, least)
+        self._cut_at, self._since_cut = now, 0
+        self._cuts.append((now, self.rate, self._answers))
+        if self._cuts_only_hurt():
+            self.rate = self._floor = self._cuts[0][1]
+            self._floor_until = self._answers + 300
+            self._cuts.clear()
+        return True
+
+    def _best(self) -> float:
+        return max(self._FIRST, *(answers for _, answers in self._seconds), 0)
+
+    def _cuts_only_hurt(self) -> bool:
+        # Slowing down to a real limit costs no answers. Refusals that come at any speed are just faults.
+        if len(self._cuts) < 13:
+            return False
+        (start, first_rate, before), (middle, _, between), (end, rate, after) = (self._cuts[n] for n in (0, 6, 12))
+        fewer_answers = (after - between) * (middle - start) < 0.7 * (between - before) * (end - middle)
+        return rate < first_rate / 2 and fewer_answers and after > between
+
+
+class Pacer:
+    def __init__(self, concurrency: int | None, rate: float | None) -> None:
+        self.window, self.throttle = Window(concurrency), Throttle()
+        self.busy = 0
+        self.paused_until = 0.0
+        self._least_gap = 1 / rate if rate else 0.0
+        self._lent_at = -math.inf
+        self._page_seconds = BATCH_SECONDS
+        self._answers = 0
+
+    @property
+    def gap(self) -> float:
+        return max(self._least_gap, 1 / self.throttle.rate)
+
+    def keep_delay(self, seconds: float) -> None:
+        if seconds:
+            self._least_gap = max(self._least_gap, seconds)
+            self.window = Window(1)
+
+    def wait(self, now: float) -> float:
+        """Seconds until the next batch may start; infinite while it has to wait for another to end."""
+        return math.inf if self.busy >= self.window.limit else self.pause(now)
+
+    def pause(self, now: float) -> float:
+        return max(0.0, self._lent_at + self.gap - now, self.paused_until - now)
+
+    def batch_size(self, queued: int) -> int:
+        """Large enough to make messages cheap, small enough to keep all slots busy and to react in time."""
+        if self.gap:
+            return 1
+        limit = self.window.limit
+        return max(1, min(LARGEST_BATCH, int(BATCH_SECONDS / self._page_seconds), queued // limit, self._answers // 16))
+
+    def lend(self, now: float) -> None:
+        self.busy += 1
+        due = self._lent_at + self.gap
+        self._lent_at = due if 0 <= now - due < 0.002 else now  # timers fire late; that must not add up
+
+    def answered(self, seconds: float, waited: float, lent_at: float, now: float) -> None:
+        self._answers += 1
+        self._page_seconds += (seconds + 1e-4 - self._page_seconds) / 16
+        self.window.answered(waited, lent_at, now)
+        self.throttle.answered(now)
+
+    def refused(self, lent_at: float, now: float) -> None:
+        if self.throttle.refused(lent_at, now):
+            self.window.shrink(now)

@@ -1,0 +1,74 @@
+"""Where batches run: in child processes, on a cluster, or in the caller's loop."""
+
+import logging
+import pickle
+import sys
+from dataclasses import replace
+
+from crawler.engine.visit import Batch, Setup, Visit
+from crawler.errors import UsageError
+from crawler.options.crawl import CrawlOptions
+
+log = logging.getLogger("crawler")
+
+
+class Pool:
+    async def visit(self, batch: Batch) -> list[Visit]:
+        """Visits for the first so many URLs; none if the batch was lost. The rest are to be lent again."""
+        raise NotImplementedError
+
+    def halt(self) -> None:
+        """Asks running batches to end early."""
+
+    def tend(self, backlog: int) -> None:
+        """Called many times a second with the number of queued URLs."""
+
+    def pids(self) -> list[int]:
+        return []
+
+    async def close(self) -> None:
+        raise NotImplementedError
+
+
+class LoopPool(Pool):
+    def __init__(self, setup: Setup) -> None:
+        from crawler.engine.worker import Worker
+
+        self._worker = Worker(setup)
+
+    async def visit(self, batch: Batch) -> list[Visit]:
+        return await self._worker.visit(batch)
+
+    async def close(self) -> None:
+        await self._worker.close()
+
+
+class NotPortable(Exception):
+    """The user's client or analyzer cannot be rebuilt in another process."""
+
+
+async def open_pool(options: CrawlOptions, site: str) -> Pool:
+    setup = Setup(replace(options, on={}, extensions=(), indexnow=None, output="-"), site)
+    try:
+        if options.cluster:
+            from crawler.engine.cluster import ClusterPool
+
+            return await ClusterPool.open(options.cluster, pickled(setup))
+        if options.processes != 0 and sys.executable and not getattr(sys, "frozen", False):
+            from crawler.engine.processes import ProcessPool
+
+            return await ProcessPool.open(options, pickled(setup))
+    except NotPortable as error:
+        if options.cluster:
+            raise UsageError(f"--cluster: workers cannot load the client or analyzer: {error}") from None
+        log.info("Working in this process, since another cannot load the client or analyzer: %s", error)
+    return LoopPool(setup)
+
+
+def pickled(setup: Setup) -> bytes:
+    if any(type(own).__module__ == "__main__" for own in (setup.options.client, setup.options.analyzer)):
+        raise NotPortable("it is defined in the main script")
+    try:
+        return pickle.dumps(setup)
+    except Exception as error:
+        raise NotPortable(error) from None

@@ -1,0 +1,96 @@
+"""What to crawl: a URL, a build folder or one HTML file, and where further start URLs come from."""
+
+import logging
+import os
+import re
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from crawler.engine.coordinator import Plan, Seeds
+from crawler.errors import SitemapError, UsageError
+from crawler.options.base import web_address
+from crawler.options.crawl import CrawlOptions
+from crawler.rules.links import LinkResolver
+from crawler.rules.scope import Scope, folder_of
+from crawler.urls import normalize, without_password
+
+log = logging.getLogger("crawler")
+Source = str | os.PathLike[str]
+
+
+def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
+    typed = os.fspath(source).strip()
+    # A folder named after its site is a folder only if the user says where it will be served.
+    names_a_host = re.match(r"[\w-]+([.:][\w-]+)+(/|$)", typed) and not re.search(r"^[^/]*\.x?html?$", typed)
+    is_path = "://" not in typed and (options.public_url or not names_a_host) and os.path.exists(typed)  # noqa: PTH110
+    if is_path:
+        return _plan_for_files(Path(typed), options)
+    if not isinstance(source, str) or ("://" not in typed and not names_a_host and not typed.startswith("localhost")):
+        raise UsageError(f"{without_password(typed)!r} is neither an http or https URL, nor a folder or file")
+    try:
+        start = LinkResolver().clean(web_address(typed))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    if (credentials := re.match(r"\w+://([^/?#]*)@", typed)) and not options.auth:
+        user, _, password = credentials[1].partition(":")
+        options = replace(options, auth=f"{unquote(user)}:{unquote(password)}")
+    return Plan(start, [published_urls(None, options)] if options.seed_sitemap else []), options
+
+
+def published_urls(
+    sitemap: str | None, options: CrawlOptions, on_url: Callable[[str, bool], None] | None = None
+) -> Seeds:
+    """The URLs of `sitemap`, or of the site's own. `on_url` hears of each, and if it was seen; it needs them all."""
+
+    async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
+        from crawler.options.read import ReadOptions
+        from crawler.reading import read_blocks
+
+        def complain(problem: str) -> None:
+            if on_url:
+                raise SitemapError(problem)
+            log.warning("--seed-sitemap: %s", problem)
+
+        clean = LinkResolver(options.drop_param, options.drop_query).clean
+        try:
+            async for block in read_blocks(sitemap or scope.origin + "/", ReadOptions.sharing(options), complain):
+                urls = [scope.own(url) for entry in block if (url := _normal(entry.loc))]
+                if on_url:
+                    for url in urls:
+                        on_url(url, is_seen(url))
+                yield urls if on_url else [clean(url) for url in urls]
+        except SitemapError as error:
+            complain(str(error))
+
+    return seeds
+
+
+def _normal(loc: str) -> str | None:
+    try:
+        return normalize(loc)
+    except ValueError:
+        log.warning("The published sitemap lists %r, which is not a URL.", without_password(loc))
+        return None
+
+
+def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
+    from crawler.fetch.folder import FolderClient
+
+    if not options.public_url:
+        raise UsageError(f"{path} is on this disk: say where it will be served, with --public-url")
+    if options.subdomains or options.host or options.any_scheme or options.seed_sitemap or options.cluster:
+        raise UsageError("--subdomains, --host, --any-scheme, --seed-sitemap and --cluster need a URL, not a folder")
+    client = FolderClient(path if path.is_dir() else path.parent, folder_of(options.public_url))
+    options = replace(options, client=client, public_url=None, concurrency=options.concurrency or 8)
+    if not path.is_dir():
+        return Plan(client.address, first=client.spellings(client.root / path.name)[0]), options
+
+    async def orphans(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
+        yield [spellings[0] for spellings in client.pages(options.documents) if not any(map(is_seen, spellings))]
+
+    first = next(client.pages(documents=False), None)
+    if first is None:
+        raise UsageError(f"{path} holds no HTML file")
+    return Plan(client.address, [orphans], first=None if any(path.glob("index.htm*")) else first[0]), options

@@ -1,0 +1,41 @@
+"""Keeps markup that never closes its tags from making the parser quadratic."""
+
+import re
+from collections import Counter
+
+_SMALL_PAGE = 6000  # too short to cost more than a fraction of a second
+_WINDOW, _STRIDE = 192, 6000
+_MOST_UNCLOSED = 200
+_TAG = re.compile(r"<(/?[a-zA-Z][\w:-]*)")
+# These close themselves, or decide what counts as a link or a head.
+_LEFT_ALONE = frozenset(
+    (
+        "a area base body br col dd dt embed frame head hr html iframe img input li link meta noscript option p param "
+        "path script source style td template textarea th title tr track wbr"
+    ).split()
+)
+
+
+def flatten(html: str) -> str:
+    """`html`, with any element that is left open hundreds of times made a void one. Links and text survive."""
+    if len(html) < _SMALL_PAGE:
+        return html
+    # Counting every tag would cost more than parsing, so a sample decides whether to look.
+    sample = "".join([html[at : at + _WINDOW] for at in range(_STRIDE // 2, len(html), _STRIDE)])
+    if not _unclosed(sample, 6 + len(sample) // 300):
+        return html
+    for name in _unclosed(html, _MOST_UNCLOSED):
+        html = re.sub(rf"<(/?){re.escape(name)}(?![\w:-])", r"<\1wbr", html, flags=re.IGNORECASE)
+    return html
+
+
+def _unclosed(html: str, allowed: int) -> list[str]:
+    tags = _TAG.findall(html.lower())
+    if len(tags) <= allowed:
+        return []
+    counts = Counter(tags)
+    return [
+        name
+        for name, count in counts.items()
+        if count > allowed and name[0] != "/" and name not in _LEFT_ALONE and count - counts["/" + name] > allowed
+    ]
