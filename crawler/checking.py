@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from crawler.blocking import iterate
@@ -68,14 +67,13 @@ class Check:
     async def _visit(self, ledger: "Ledger", home: str) -> AsyncGenerator[Finding, None]:
         from crawler.crawling import visit_each
 
-        anonymous = replace(self._options)
-        anonymous.auth, anonymous.header, anonymous.cookie = None, (), ()
+        options = self._options
         for origin, first in await ledger.origins():
-            if not self._options.allows(home, first):
-                hint = f"--host {origin.split('/')[2]} allows it"
-                yield ledger.finding_at(first, "live", f"the URLs of {origin} were not fetched: another site; {hint}")
+            # visit_each would hand the credentials to whichever site it visits.
+            if not (same_site(home, first) if options.has_credentials else options.allows(home, first)):
+                hint = "check it without credentials" if options.has_credentials else "name it with --host"
+                yield ledger.finding_at(first, "live", f"the URLs of {origin}, another site, were not fetched; {hint}")
                 continue
-            options = self._options if same_site(home, first) else anonymous
             async with aclosing(visit_each(ledger.urls_of(origin), options)) as pages:
                 async for page in pages:
                     if page.reason not in (None, Reason.NOT_HTML):

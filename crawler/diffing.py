@@ -55,7 +55,7 @@ def _refuse_unclear(old: Source, new: Source, options: ReadOptions) -> None:
         raise UsageError("only one of the two sources can be standard input")
     one, other = url_of(old), url_of(new)
     two_sites = one and other and not (same_site(one, other) or same_site(other, one))
-    if two_sites and (options.auth or options.header or options.cookie):
+    if two_sites and options.has_credentials:
         raise UsageError(
             "the sources are on two sites, and --auth, --header and --cookie would go to both:"
             " write https://USER:PASSWORD@HOST, or save one with `crawler read` first"

@@ -80,10 +80,8 @@ class PublishedSitemaps:
     async def _ask_robots(self) -> bool:
         from protego import Protego
 
-        from crawler.rules.robots import MAX_ROBOTS_BYTES
-
         url = self._url + "robots.txt"
-        final, response = await download(self._client, Request(url, max_bytes=MAX_ROBOTS_BYTES, truncate=True))
+        final, response = await download(self._client, Request(url))
         if may_pass(response.status):
             self._on_problem(f"{url}: HTTP {response.status}, so the sitemaps that it names are unknown")
         text = response.body.decode("utf-8-sig", "replace") if response.status == 200 else ""

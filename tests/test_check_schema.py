@@ -40,9 +40,10 @@ URLSET = f"""<urlset {NS} xmlns:i="http://www.google.com/schemas/sitemap-image/1
 </url></urlset>"""
 INDEX = f"<sitemapindex {NS}><sitemap><loc>{PAGE}</loc><lastmod>2024-05-06</lastmod></sitemap></sitemapindex>"
 VALUES = [
-    *("", " ", "x", "x" * 101, "x" * 257, "x" * 2049, " " * 100 + "x", "0", "1", "-1", "+1", "1.5", "5.1", "1e-1", "0,5"),
-    *("28800", "28801", "nan", "٣", ".", "yes", " yes", "yEs", "Daily", " daily", "en", " en", "EN", "en_US", "allow"),
-    *(" allow", "IE", "IE ", "ie", "web", "web  tv", "2024", "2024-02-30", " 2024-05-06 ", "2024-05-06\xa0"),
+    *("", " ", "x", "x" * 101, "x" * 257, "x" * 2049, " " * 100 + "x", "0", "1", "-1", "+1", "1.5", "5.1", "1e-1"),
+    *("0,5", "28800", "28801", "nan", "٣", ".", "yes", " yes", "yEs", "Daily", " daily", "en", " en", "EN", "en_US"),
+    *("allow", " allow", "IE", "IE ", "ie", "web", "web  tv", "2024", "2024-02-30"),
+    *(" 2024-05-06 ", "2024-05-06\xa0"),
     *("2024-05-06T07:08Z", "2024-05-06T07:08:09", "2024-05-06T07:08:09+02:00", "2024-05-06T07:08:09+15:00"),
     *("http://a.b", f"{PAGE}?a[]=1", f"{PAGE}%zz", f"{PAGE}#a#b", f" {PAGE}2 ", PAGE + "x" * 2030),
 ]  # fmt: skip

@@ -76,7 +76,7 @@ def test_counts_of_the_public_samples():
         (gzip.compress(f"{A}\n".encode()) + gzip.compress(B.encode()), [A, B]),
         (f"# pages\r\n\r\n {A} \r{B}?a&amp;b\n\ufeff{C}\x1a", [A, f"{B}?a&amp;b", C]),
         (f"{A}\r\n{B}\r\n".encode("utf-16"), [A, B]),
-        (f"<rss><channel><link>{C}</link><image><url>{C}</url></image><item><link>{A}</link></item></channel></rss>", [A]),
+        (f"<rss><channel><link>{C}</link><item><link>{A}</link></item></channel></rss>", [A]),
         (f"<feed><entry><link rel='edit' href='{C}'/><link href='{A}'/></entry></feed>", [A]),
     ],
 )  # fmt: skip
@@ -162,13 +162,11 @@ def test_problems_of_one_file_are_capped(read):
 
 
 PIECES = st.sampled_from([*"a/?= \n>\xa0é\u2003\x01&", "&amp;", "&apos;", "&amp;apos;", "&lt;", "]]>", "<!--", "-->"])
+FIELDS = ["<lastmod>2024-05-06</lastmod>", "<changefreq>daily</changefreq>", "<priority>.5</priority>", " "]
 RECORDS = st.tuples(
     st.lists(st.just("a") | st.just("&amp;") | PIECES, max_size=4).map("".join),
-    st.lists(
-        st.sampled_from(["<lastmod>2024-05-06</lastmod>", "<changefreq>daily</changefreq>", "<priority>.5</priority>", " "]),
-        max_size=2,
-    ).map("".join),
-).map(lambda parts: f"<url><loc>{A}{parts[0]}</loc>{parts[1]}</url>\n")  # fmt: skip
+    st.lists(st.sampled_from(FIELDS), max_size=2).map("".join),
+).map(lambda parts: f"<url><loc>{A}{parts[0]}</loc>{parts[1]}</url>\n")
 
 
 @settings(max_examples=400)

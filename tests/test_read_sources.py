@@ -9,11 +9,13 @@ import sys
 import time
 
 import pytest
-from loopback import Reply, cli, html, moved, plain
+from loopback import Reply, cli, command, html, moved, plain
 from test_read_formats import A, B, C, index, urlset
 
 import crawler
+from crawler.building import build
 from crawler.errors import SitemapError, UsageError
+from crawler.sitemap.entry import Alternate, Entry, News, Video
 
 
 def locs(source, **options):
@@ -124,6 +126,20 @@ def test_formats_keep_text_as_text():
     (row,) = csv.DictReader(table.splitlines(keepends=True))
     assert (row["lastmod"], row["priority"]) == ("'=1+1", "0.0")
     assert "\x9b" not in table
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv"])
+def test_output_feeds_build(name, tmp_path):
+    video = Video(B, '=A "title",\nin two lines', "é", C, rating=0.0, tags=("a,b", "c"), live=False)
+    entries = [
+        Entry(A + "?x=1,2&y", "2024-05-06T07:08:09+02:00", "daily", 0.0, (B, C), (Alternate("de", B),), (video,)),
+        Entry(B, news=News("N", "en", "2024-05-06", "T")),
+        Entry(C),
+    ]
+    build(entries, tmp_path / "first.xml")
+    (tmp_path / "list").write_bytes(subprocess.check_output(command("read", tmp_path / "first.xml", "--format", name)))
+    build(tmp_path / "list", tmp_path / "second.xml")
+    assert list(crawler.read(tmp_path / "second.xml")) == entries
 
 
 def test_heavy_libraries_load_only_when_needed(tmp_path):

@@ -15,6 +15,10 @@ class ReadOptions(ConnectionOptions):
         (), "Also make requests to this host.", GROUP, "HOST", lambda value: web_address(value).split("/")[2]
     )
 
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.auth or self.header or self.cookie)
+
     def allows(self, source: str, url: str) -> bool:
         """Whether something read from the URL `source` may make us request `url`."""
         from crawler.urls import same_site

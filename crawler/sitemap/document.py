@@ -42,13 +42,14 @@ class Document:
 
     def texts(self) -> Iterator[str]:
         """Its text in pieces, every line ending in \\n. Bytes that the encoding lacks become lone surrogates."""
-        from w3lib.encoding import html_to_unicode
+        from w3lib.encoding import html_body_declared_encoding, read_bom
 
         decoder, self.size = None, 0
         try:
             for chunk in self._chunks():
                 if decoder is None:
-                    self.encoding = html_to_unicode(None, chunk.lstrip())[0]
+                    # Never guessed: a wrong guess would change URLs unnoticed.
+                    self.encoding = read_bom(chunk)[0] or html_body_declared_encoding(chunk.lstrip()) or "utf-8"
                     characters = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
                     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
                 yield decoder.decode(chunk)
