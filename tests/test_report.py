@@ -132,6 +132,7 @@ def test_text_stays_text(tmp_path_factory, text):
             ("1,200 URLs in the sitemap", "The crawl met 2 broken links, 1 unreadable URL and the --max-pages limit."),
         ),
         ({"listed": 5, "error": "interrupted"}, ("No sitemap was published", "interrupted")),
+        ({"files": ["sitemap.xml"], "error": "interrupted"}, ("The run failed after publishing", "interrupted")),
     ],
 )
 def test_verdict(tmp_path, summary, verdict):

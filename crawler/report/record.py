@@ -34,6 +34,11 @@ class Row(NamedTuple):
     finding: str
     checksum: int
 
+    @property
+    def kept(self) -> bool:
+        """Listed on the word of an earlier run, though it fails now."""
+        return self.outcome == "listed" and self.status not in (200, 304)
+
 
 @dataclass(slots=True)
 class Holders:
@@ -48,6 +53,7 @@ class Record:
         self.audit = audit
         self._rows, self._links, self._redirects = Spool(rows), Spool(links), Spool(redirects)
         self._broken: list[str] = []
+        self.renamed: tuple[str, str] | None = None  # one URL and its other address under --public-url
 
     def add(self, page: Page, finding: str) -> None:
         url, entry = page.url, page.entry
@@ -58,6 +64,8 @@ class Record:
             page.size, milliseconds, entry and entry.lastmod, finding and str(finding), page.checksum,
         )  # fmt: skip
         self._rows.append(row, 200 + len(url) + len(page.title))
+        if entry and entry.loc != url:
+            self.renamed = url, entry.loc
         if page.link_lines:
             self._links.append((url, page.link_lines), 100 + len(page.link_lines))
         if reason == "redirect":

@@ -37,14 +37,19 @@ def write_html(file: TextIO, record: Record, summary: Summary) -> None:
     before, after = (Template(part).substitute(fields) for part in _asset("page.html").split("$data"))
     file.write(before + '{"rows":[')
     omitted = _write_rows(file, record, survey)
-    facts = _facts(summary, survey) | {"audit": record.audit, "omitted": omitted.most_common()}
+    facts = _facts(summary, survey) | {
+        "audit": record.audit,
+        "renamed": record.renamed,
+        "omitted": omitted.most_common(),
+    }
     file.write(f'],"facts":{_json(facts)}}}{after}')
 
 
 def _verdict(summary: Summary, survey: Survey, audit: bool) -> tuple[str, str, str]:
     """Tone, headline and explanation."""
     if summary.error is not None:
-        return "bad", "The audit did not finish" if audit else "No sitemap was published", summary.error
+        headline = "The run failed after publishing" if summary.files else "No sitemap was published"
+        return "bad", "The audit did not finish" if audit else headline, summary.error
     if audit and survey.findings:
         headline = f"{_counted(survey.findings.total(), 'finding')} in the published sitemap"
         return "bad", headline, "It differs from what a crawl of the site finds."
@@ -66,7 +71,7 @@ def _facts(summary: Summary, survey: Survey) -> dict[str, Any]:
     return survey.charts() | {
         "url": summary.url,
         "written": format_moment(datetime.now(UTC)),
-        "failed": summary.error is not None,
+        "failed": summary.error is not None and not summary.files,
         "limitReached": summary.limit_reached,
         "kept": summary.kept,
         "hints": [visible(hint) for hint in summary.hints],
@@ -100,7 +105,7 @@ def _write_rows(file: TextIO, record: Record, survey: Survey) -> Counter[str]:
         room[rank] -= 1
         body, found = body_of(row), holders.get(row.url)
         values = [visible(value) if isinstance(value, str) else value for value in row[:-1]]
-        values.append(groups.setdefault(body, len(groups) + 1) if body in survey.repeated else 0)
+        values += int(row.kept), groups.setdefault(body, len(groups) + 1) if body in survey.repeated else 0
         file.write(separator + _json([*values, found.total, found.pages] if found else values))
         separator = ",\n"
     return omitted
@@ -113,7 +118,7 @@ def _rank(row: Row, survey: Survey) -> int:
     if row.finding or row.outcome == "failed":
         return 1
     if row.outcome == "listed":
-        return 2 if row.target or row.status != 200 or body_of(row) in survey.repeated else 4
+        return 2 if row.target or row.kept or body_of(row) in survey.repeated else 4
     return 5 if row.reason in _BULK else 3
 
 

@@ -54,6 +54,18 @@ function explain(row) {
   return h(`div.answer.${row.outcome}`, h("p", verdictOn(row)), h("dl", terms));
 }
 
+/** People know their pages by the --public-url address; the rows have the crawled one. */
+function asCrawled(url) {
+  if (!facts.renamed) return url;
+  const [crawled, published] = facts.renamed.map((address) => address.split("/"));
+  while (crawled.length > 3 && crawled.at(-1) === published.at(-1)) {
+    crawled.pop();
+    published.pop();
+  }
+  const prefix = `${published.join("/")}/`;
+  return url.startsWith(prefix) ? `${crawled.join("/")}/${url.slice(prefix.length)}` : url;
+}
+
 /** The address that a search names, if it looks like one. */
 function addressIn(query) {
   const host = root.split("/")[2] ?? "";
@@ -61,7 +73,7 @@ function addressIn(query) {
   if (!bare && !/^(https?:\/\/|\/)/i.test(query)) return null;
   try {
     const url = new URL(bare ? `${root.split("/")[0]}//${query}` : query, root);
-    return url.origin + url.pathname + url.search;
+    return asCrawled(url.origin + url.pathname + url.search);
   } catch {
     return null;
   }
@@ -109,7 +121,9 @@ function explainUnknown(url) {
       unread > 0 &&
       `The link may be on a page that was not read: ${counted(unread, "URL")} banned, excluded, cut or unreachable.`,
     onSite &&
-      prose("If only JavaScript makes the link, crawl with --render. If there is no link, add one to a listed page."),
+      prose(
+        "If only JavaScript makes the link, crawl with --render. If nothing links to it, add a link or name it with --seed.",
+      ),
   ];
   const lead = cut
     ? h("strong", "Not in this table.")

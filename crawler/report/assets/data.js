@@ -6,8 +6,7 @@ const MAX_HOPS = 30;
 const { facts, rows: packed } = JSON.parse(byId("data").textContent);
 const rows = packed.splice(0).map((values) => {
   const [url, outcome, reason, detail, status, source, depth, target, title, size, ms, lastmod, ...rest] = values;
-  const [finding, group, holderCount, holders] = rest;
-  const kept = outcome === "listed" && status !== 200;
+  const [finding, kept, group, holderCount, holders] = rest;
   const label = reason || (kept ? "kept" : nameOf(""));
   return {
     url,
@@ -31,6 +30,8 @@ const rows = packed.splice(0).map((values) => {
     text: "",
   };
 });
+const elsewhere = (row) => row.reason === "other-site";
+rows.sort((a, b) => elsewhere(a) - elsewhere(b) || a.depth - b.depth);
 const rowAt = new Map(rows.map((row) => [row.url, row]));
 const root = facts.url.match(/^https?:\/\/[^/]*/)?.[0] + "/";
 
@@ -67,7 +68,8 @@ function follow(url, next) {
   return path;
 }
 
-const redirectOf = (row) => row.reason.startsWith("redirect") && row.target;
+// A URL that redirects to itself has no target.
+const redirectOf = (row) => row.reason.startsWith("redirect") && (row.target ?? (row.reason !== "redirect" && row.url));
 
 /** Each redirect, as part of the longest chain that holds it. */
 function redirectChains() {

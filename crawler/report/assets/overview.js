@@ -14,7 +14,13 @@ function drawFigures() {
   );
 }
 
-/** The gravest first: [tone, count, what is counted, advice, where to look]. */
+function worstLinks() {
+  const worst = broken.filter((row) => row.holderCount && facts.brokenLinks.includes(row.reason)).slice(0, 3);
+  const draw = (row) => h("li.head", mention(row.url), aside(`on ${counted(row.holderCount, "page")}`));
+  return worst.length > 0 && h("ul.worst", worst.map(draw));
+}
+
+/** The gravest first: [tone, count, what is counted, advice, where to look, the worst cases]. */
 function troubles() {
   const view = (id) => () => goTo(id);
   const only = (filter) => () => showUrls({ filter });
@@ -34,6 +40,7 @@ function troubles() {
       "broken link",
       "Mend or remove each on the pages that hold it.",
       view("broken"),
+      worstLinks(),
     ],
     byReason("failed", "unreachable", "unreachable URL"),
     byReason("failed", "too-large", "oversized page"),
@@ -75,7 +82,7 @@ function troubles() {
 
 function drawFixes() {
   const hints = facts.hints.map((hint) => h("li", h("div.fix", h("span.count.hint", "Hint"), h("span", prose(hint)))));
-  const fixes = troubles().map(([tone, count, noun, advice, onclick]) =>
+  const fixes = troubles().map(([tone, count, noun, advice, onclick, worst]) =>
     h(
       "li",
       h(
@@ -84,6 +91,7 @@ function drawFixes() {
         h(`span.count.${tone}`, number(count)),
         h("span", h("strong", `${noun}${count === 1 ? "" : "s"}`), h("span.quiet", prose(advice))),
       ),
+      worst,
     ),
   );
   const all = facts.failed ? [...hints, ...fixes] : [...fixes, ...hints];

@@ -29,7 +29,7 @@ const table = { ordered: rows, matches: rows, section: "", sortedBy: null, desce
 const search = h("input", {
   id: "search",
   type: "search",
-  placeholder: "Paste a URL or path, or search addresses and titles",
+  placeholder: "Paste a URL or path, or search for words",
   autocomplete: "off",
   spellcheck: "false",
   oninput: () => filterRows(),

@@ -6,7 +6,7 @@ const mentions = (members, batch) =>
   growing("ul.members", members, (row) => h("li", mentionWithOutcome(row.url)), batch);
 
 function drawBroken(row) {
-  const head = [mentionWithOutcome(row.url), row.detail !== `HTTP ${row.status}` && h("span.quiet", row.detail)];
+  const head = [mentionWithOutcome(row.url), !row.detail.startsWith("HTTP ") && h("span.quiet", row.detail)];
   if (!row.holderCount) return item(head, row.source && h("p.quiet", "Found on ", mention(row.source)));
   return item([head, aside(`linked from ${counted(row.holderCount, "page")}`)], holdersOf(row));
 }
@@ -14,7 +14,8 @@ function drawBroken(row) {
 function drawChain(urls) {
   const { source } = rowAt.get(urls[0]);
   const length = new Set(urls).size < urls.length ? "loop" : counted(urls.length - 1, "hop");
-  const step = (url) => h("span.mention", mention(url), h("span.status", rowAt.get(url)?.status));
+  const how = ({ status }) => (status === 200 ? "refresh" : status);
+  const step = (url) => h("span.mention", mention(url), h("span.status", how(rowAt.get(url))));
   const path = h("span.trail", trail(urls.slice(0, -1), step), h("span.arrow", "→"), mentionWithOutcome(urls.at(-1)));
   return item([path, aside(length)], source && h("p.quiet", "Found on ", mention(source)));
 }
