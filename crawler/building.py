@@ -6,9 +6,10 @@ from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, 
 from contextlib import aclosing, closing
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
-from crawler import blocking
+from crawler.blocking import iterate, run
 from crawler.errors import UsageError
 from crawler.options.build import BuildOptions
 from crawler.sitemap.entry import Entry
@@ -19,6 +20,8 @@ from crawler.sitemap.writer import SitemapWriter
 Record = str | Mapping[str, Any] | Entry
 Records = str | os.PathLike[str] | Iterable[Record] | AsyncIterable[Record]
 OnProblem = Callable[[str], None] | None
+
+_FIELDS_OF = attrgetter(*Entry.__slots__)
 
 
 @dataclass
@@ -43,10 +46,10 @@ def build(
     `options` are those of `crawler build`. With `skip_invalid`, `on_problem` hears of each record left out.
     """
     if isinstance(records, AsyncIterable):
-        return blocking.run(build_async(records, output, on_problem=on_problem, **options))
+        return run(build_async(records, output, on_problem=on_problem, **options))
     job = _Job(records, BuildOptions.of({"output": output, **options}), on_problem)
     # The records are drawn while no loop runs, so that their source may itself block: an ORM, or `crawler.read`.
-    with closing(job.blocks(records)) as blocks, closing(blocking.iterate(job.steps())) as steps:  # type: ignore[type-var]
+    with closing(job.blocks(records)) as blocks, closing(iterate(job.steps())) as steps:  # type: ignore[type-var]
         for _ in steps:
             job.block = next(blocks, None)
     return job.summary
@@ -113,5 +116,7 @@ class _Job:
 
 
 def _snapshot(record: Record) -> Record:
-    # A generator may fill the same dict again for each record.
-    return record.copy() if type(record) is dict else record
+    # A generator may fill the same object again for each record.
+    if type(record) is Entry:
+        return Entry(*_FIELDS_OF(record))
+    return dict(record) if isinstance(record, dict) else record

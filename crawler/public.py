@@ -13,3 +13,7 @@ from crawler.sitemap.finding import Finding as Finding
 from crawler.auditing import Audit as Audit, audit as audit, audit_async as audit_async
 from crawler.crawling import crawl as crawl, crawl_async as crawl_async, pages as pages
 from crawler.linking import links as links, links_async as links_async
+from crawler.building import BuildSummary as BuildSummary
+from crawler.building import build as build
+from crawler.building import build_async as build_async
+from crawler.options.build import BuildOptions as BuildOptions

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from crawler.cli.command import command_with
+from crawler.cli.printing import counted
 from crawler.cli.terminal import say
 from crawler.options.build import BuildOptions
 
@@ -27,18 +28,14 @@ def command(records: str, **options: Any) -> int:
 
     summary = build(records, on_problem=lambda problem: say(f"Skipped {problem}"), **options)
     place = f" in {summary.files[0]}" if summary.files else ""
-    shards = f" and {_counted(len(summary.files) - 1, 'shard')}" if len(summary.files) > 1 else ""
-    say(f"Listed {_counted(summary.listed, 'URL')}{place}{shards}.")
+    shards = f" and {counted(len(summary.files) - 1, 'shard')}" if len(summary.files) > 1 else ""
+    say(f"Listed {counted(summary.listed, 'URL')}{place}{shards}.")
     if summary.duplicates:
-        say(f"Left out {_counted(summary.duplicates, 'duplicate')}; the first record of each URL counts.")
+        say(f"Left out {counted(summary.duplicates, 'duplicate')}; the first record of each URL counts.")
     if summary.skipped:
-        say(f"Skipped {_counted(summary.skipped, 'bad record')}.")
+        say(f"Skipped {counted(summary.skipped, 'bad record')}.")
     if summary.ignored:
         say(f"Not used: {', '.join(summary.ignored)}.")
     if summary.sitemap_url:
         say(f"Add to robots.txt: Sitemap: {summary.sitemap_url}")
     return 0
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,5 +1,6 @@
 """The --config file: TOML with the options' own names, at the top level or in a table for one command."""
 
+import io
 import json
 import tomllib
 from pathlib import Path
@@ -44,7 +45,7 @@ def read_config(path: str, command: click.Command, ctx: click.Context) -> dict[s
 def _load(path: str) -> dict[str, Any]:
     try:
         data = Path(path).read_bytes()
-        return tomllib.loads(data.decode(json.detect_encoding(data)))
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read())
     except OSError as error:
         raise UsageError(f"--config: cannot read {path}: {error.strerror}") from None
     except UnicodeError:

@@ -46,7 +46,7 @@ def _by_pattern(parse: Callable[[Any], str]) -> Callable[[Any], str]:
 
 @dataclass
 class OutputOptions(OptionSet):
-    output: str | PathLike[str] = option(
+    output: str | PathLike[str] = option(  # noqa: RUF009
         "sitemap", "Folder for the index and shards; NAME.xml, NAME.xml.gz or - for one file.", GROUP, "PATH",
         short="-o", positional=True,
     )  # fmt: skip

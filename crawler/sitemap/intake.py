@@ -1,7 +1,6 @@
 """From a user's records to valid, unique entries of one site."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from struct import Struct
@@ -26,6 +25,7 @@ _FINAL_DATE = re.compile(
     re.ASCII,
 ).fullmatch
 _AS_BYTES = Struct("q").pack
+_BUCKETS = 1 << 15
 _MOST_IGNORED = 20
 
 
@@ -39,8 +39,8 @@ class Intake:
         self._origin = ""
         self._is_final: Callable[[str], object] = lambda url: False
         self._columns_of = lru_cache(maxsize=256)(lambda keys: self._noting_ignored(Columns(keys)))
-        # 64-bit hashes packed in buckets: about 15 bytes a URL, where a set of them takes 70.
-        self._seen: defaultdict[int, bytearray] = defaultdict(bytearray)
+        # 64-bit hashes packed in buckets: about 10 bytes a URL, where a set of them takes 70.
+        self._seen = [bytearray() for _ in range(_BUCKETS)]
 
     def entries(self, block: Block) -> list[Entry]:
         columns = block.columns and self._noting_ignored(block.columns)
@@ -54,8 +54,8 @@ class Intake:
             if entry is None:
                 continue
             code = hash(entry.loc)
-            bucket, key = seen[code & 0xFFFF], _AS_BYTES(code)
-            if key in bucket:
+            bucket, key = seen[code % _BUCKETS], _AS_BYTES(code)
+            if bucket.find(key) >= 0:  # `in` is slower: it first tries the key as a number
                 self.duplicates += 1
             else:
                 bucket += key
@@ -67,7 +67,7 @@ class Intake:
             if self._is_final(record) and "/." not in record and MIN_LENGTH <= len(record) <= MAX_LENGTH:
                 return Entry(record)
             return None if record.strip(PADDING)[:1] in "#" else self._entry(record)  # blank, or a comment
-        if isinstance(record, dict | Mapping):
+        if type(record) is dict or isinstance(record, Mapping):
             return self._from_values([*record.values(), None], self._columns_of(tuple(record)))
         if isinstance(record, Entry):
             given = None

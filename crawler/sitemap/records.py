@@ -80,7 +80,7 @@ def _chunks(file: io.TextIOWrapper) -> Iterator[str]:
 
 def _parse(chunks: Iterator[str], path: str, input_format: str | None) -> Iterator[Block]:
     start = next(chunks, "")
-    if "\0" in start.rstrip("\0"):
+    if "\0" in start[:16]:  # as gzip, zip and office files have
         raise ValueError("this is not a text file; save or unpack it as text, CSV or JSON Lines")
     chunks, head = chain([start], chunks), start.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
     first = next((text for line in head if (text := line.strip(PADDING)) and not text.startswith("#")), "")
@@ -115,7 +115,7 @@ def _text_lines(chunks: Iterator[str]) -> Iterator[Block]:
 def _spaced_line(line: str) -> str | ValueError:
     line = line.strip(PADDING)
     if _IS_URL(line) and _MORE_THAN_URL(line):
-        return ValueError(f"{shown(line)} holds more than one URL's text; write a space within a URL as %20")
+        return ValueError(f"{shown(line)} holds more than a URL; write a space within a URL as %20")
     return line
 
 
@@ -147,7 +147,8 @@ def _find_header(head: list[str]) -> Header | None:
                 break
             continue
         for delimiter, names in rows.items():
-            if (known := known_names(names)) and (known, len(names)) > most:
+            known = known_names(names)
+            if known > line.startswith("#") and (known, len(names)) > most:  # "# URLs" is a comment
                 best, most = Header(number, delimiter, names), (known, len(names))
     return best
 

@@ -83,6 +83,14 @@ def _string(name: str, value: object) -> str:
     return text
 
 
+def _whole(name: str, value: object) -> int:
+    text = _string(name, value)
+    # 1.200 and 1,200 are thousands in some places and fractions in others.
+    if re.fullmatch(r"\d{1,19}(\.00?)?|\d(\.\d+)?[eE]\+?\d\d?", text) and float(text).is_integer():
+        return int(text if text.isdecimal() else float(text))
+    raise ValueError(f"{name} {shown(value)} is not a whole number in plain digits")
+
+
 def _media_url(name: str, value: object) -> str:
     url = _string(name, value)
     return page_url(name, url) if url_faults(name, url) else url  # often signed: respelled only if need be
@@ -149,9 +157,7 @@ def _part(label: str, value: Any, date_order: str | None) -> Any:
     if name.endswith("_date"):
         return sitemap_date(label, value, date_order)
     if name in ("duration", "view_count"):
-        if not (digits := re.fullmatch(r"(\d{1,19})(?:\.0)?", _string(label, value))):
-            raise ValueError(f"{label} {shown(value)} is not a whole number in plain digits")
-        return int(digits[1])
+        return _whole(label, value)
     if name == "rating":
         return number(label, value)
     if name == "tags":
