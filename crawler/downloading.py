@@ -53,12 +53,13 @@ class PublishedSitemaps:
                 if not ready:
                     wanted = [self._queue.popleft() for _ in range(min(at_once, len(self._queue)))]
                     ready = await self._download_all(wanted)
-                    largest = max(largest, *(each.stored for each in ready), 1)
-                    at_once = max(1, min(MAX_AT_ONCE, BYTES_AT_ONCE // largest))
                     continue
                 yield (document := ready.pop(0))
                 self._want(self._family.new_children(document), document.name, document.depth + 1, document.vouched_for)
                 document.open = in_memory(b"")  # the caller may hold on to it during the next downloads
+                if not document.children:  # the shards so far tell how many more will fit in memory
+                    largest = max(largest, document.stored)
+                    at_once = max(1, min(MAX_AT_ONCE, BYTES_AT_ONCE // largest))
         finally:
             await self._client.close()
 

@@ -163,6 +163,14 @@ def test_live(serve):
     assert not {"/unlisted", "/banned"} & set(site.counts)
 
 
+def test_live_from_the_command_line(serve, tmp_path):
+    site = serve({"/a": html()})
+    (path := tmp_path / "urls.txt").write_text(f"{site.url}a\n{site.url}b\n")
+    done = cli("check", path, "--live")
+    assert done.stderr == "1 fault in 1 file with 2 URLs.\n"
+    assert (done.returncode, done.stdout) == (1, f"{path}:2: {site.url}b answers with HTTP 404\n")
+
+
 def test_live_keeps_requests_and_credentials_to_the_site(serve, monkeypatch):
     monkeypatch.setenv("CRAWLER_AUTH", "me:secret")
     other = serve({"/sitemap.xml": Reply(urlset("{origin}/b")), "/b": html()})

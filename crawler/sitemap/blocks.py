@@ -6,9 +6,9 @@ Each block can be parsed by itself, so memory stays flat and a broken entry cost
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
-from crawler.sitemap.document import Document, Unreadable
+from crawler.sitemap.document import CHUNK_BYTES, Document, Unreadable
 
 MAX_ENTRY_CHARACTERS = 4 * 2**20
 
@@ -56,7 +56,8 @@ def blocks_of(document: Document) -> Iterator[Block]:
     texts = document.texts()
     head = ""
     for text in texts:
-        head = (head + text).lstrip("\ufeff")
+        more = islice(texts, len(head) // CHUNK_BYTES)  # doubling it keeps the search linear
+        head = "".join([head, text, *more]).lstrip("\ufeff")
         if layout := _layout(head):
             return _cut(layout, chain([head[len(layout.prolog) :]], texts))
         if len(head) > MAX_ENTRY_CHARACTERS:
@@ -92,9 +93,12 @@ def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:
     name = "" if is_text else PREFIX + layout.record
     between_entries = re.compile(rf".*</{name}\s*>(?=[^<]*+<{name}[\s>])", re.DOTALL | re.IGNORECASE).match
     held, line, first = "", layout.prolog.count("\n") + 1, True
+    searched = 0
     try:
         for text in texts:
             held += text
+            if len(held) < min(2 * searched, MAX_ENTRY_CHARACTERS):  # keeps the search of a long entry linear
+                continue
             if is_text:
                 end = held.rfind("\n") + 1
             else:
@@ -103,11 +107,11 @@ def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:
                 whole, held = held[:end], held[end:]
                 yield Block(layout, whole, line, first)
                 line, first = line + whole.count("\n"), False
-            if len(held) > MAX_ENTRY_CHARACTERS:
+            if (searched := len(held)) > MAX_ENTRY_CHARACTERS:
                 held = ""
                 raise Unreadable(f"the entry at line {line} is longer than {MAX_ENTRY_CHARACTERS >> 20} MiB")
     except Unreadable:
-        if not is_text and (found := re.match(rf"(?is).*</{name}\s*>", masked(held))):
+        if found := re.match(r"(?s).*\n" if is_text else rf"(?is).*</{name}\s*>", held if is_text else masked(held)):
             yield Block(layout, held[: found.end()], line, first)
         raise
     yield Block(layout, held, line, first, last=True)

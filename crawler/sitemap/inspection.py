@@ -18,7 +18,7 @@ from crawler.sitemap.validity import MIN_LENGTH, date_faults, faults, shown
 from crawler.urls import MAX_LENGTH, origin_of
 
 # A path and query that are valid and already in their one spelling, unless they hold a dot segment.
-_PLAIN_URLS = r"(?:{scope}[A-Za-z0-9\-._~!$&()*+,;=:@/?]*+\n)++"
+_PLAIN_URLS = r"(?:{scope}(?:[A-Za-z0-9\-._~!$&()*+,;=:@/?]++|%[89A-F][0-9A-F]|%20)*+\n)++"
 _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([^"']*)""").search
 _ANY_LOC = "https://example.com/"
 
