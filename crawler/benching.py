@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from crawler.bench.server import serving
 from crawler.bench.site import Site
-from crawler.crawling import crawl
 from crawler.errors import CrawlerError, SitemapError
+from crawler.main_job import crawl
 from crawler.options.bench import BenchOptions
 from crawler.results import Summary
 from crawler.sitemap.local import read_local

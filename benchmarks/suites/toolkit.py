@@ -58,14 +58,17 @@ def building(folder, count):
     with nginx(folder, folder, paths(0, count)) as site:
         listing = folder / "urls.txt"
         listing.write_text("".join(f"{site.origin}{path}\n" for path in paths(0, count)))
-        peer = node("npm-sitemap", "sitemap_build.js", [listing, site.url], Package("npm", "sitemap"))
-        peer.found = checked(site)
-        yield [*ours(["build", listing, "-o", "out"], f"crawler.build({str(listing)!r}, 'out')", checked(site)), peer]
+        found, package = checked(site), Package("npm", "sitemap")
+        yield [
+            *ours(["build", listing, "-o", "out"], f"crawler.build({str(listing)!r}, 'out')", found),
+            node("npm-sitemap", "sitemap_build.js", [listing, site.url], package, found=found, once=count == LARGE),
+            node("npm-sitemap-tuned", "sitemap_build.js", [listing, site.url, "gzip-after"], package, found=found),
+        ]
 
 
 def checking(folder, count):
     with published(folder, count) as (_, index):
-        yield ours(["check", index], f"crawler.check({index!r})")
+        yield ours(["check", index], f"sys.exit(any(crawler.check({index!r})))")
 
 
 def diffing(folder, count):
@@ -87,7 +90,13 @@ def read(folder):
     yield from reading(folder, LARGE)
 
 
-@workload("Build a sitemap from a list of 1,000,000 URLs", speed("npm-sitemap", 5), memory(200), LIBRARY)
+@workload(
+    "Build a sitemap from a list of 1,000,000 URLs",
+    speed("npm-sitemap", 5),
+    speed("npm-sitemap-tuned", 5),
+    memory(200),
+    LIBRARY,
+)
 def build(folder):
     yield from building(folder, LARGE)
 
@@ -125,8 +134,8 @@ def diff_small(folder):
 @workload("The links of all of postgresql-doc-15", LIBRARY)
 def links(folder):
     with docs(folder, "postgresql-doc-15") as site:
-        code = f"print(*crawler.links({site.url!r}, max_depth=1000), sep='\\n')"
-        yield ours(["links", site.url, "--max-depth", 1000], code, lambda run: sum(1 for _ in printed_urls(run)))
+        code = f"print(*crawler.links({site.url!r}, depth=None), sep='\\n')"
+        yield ours(["links", site.url, "--site"], code, lambda run: sum(1 for _ in printed_urls(run)))
 
 
 @workload("Audit openjdk-17-doc against a sitemap that is right", LIBRARY)

@@ -24,9 +24,10 @@ from crawler.options.bench import SiteOptions
 _REQUEST = re.compile(rb"(GET|HEAD) ([!-~]+) HTTP/1\.[01]").match
 _CLOSES = re.compile(rb"HTTP/1\.0(?:\r|$)|\n[Cc]onnection: *[Cc]lose").search
 _LONGEST_REQUEST = 65_536
-_PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nETag: %s\r\nContent-Length: %d\r\n\r\n%s"
-_UNCHANGED = b"HTTP/1.1 304 Not Modified\r\nETag: %s\r\n\r\n"
-_NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+_HEAD = b"HTTP/1.1 %s\r\nConnection: keep-alive\r\n"  # without being told, wget2 reconnects for every page
+_PAGE = _HEAD % b"200 OK" + b"Content-Type: text/html; charset=utf-8\r\nETag: %s\r\nContent-Length: %d\r\n\r\n%s"
+_UNCHANGED = _HEAD % b"304 Not Modified" + b"ETag: %s\r\n\r\n"
+_NOT_FOUND = _HEAD % b"404 Not Found" + b"Content-Length: 0\r\n\r\n"
 _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
