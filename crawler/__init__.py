@@ -1,14 +1,46 @@
-"""Turn a website into a sitemap; build, read and check sitemaps."""
+"""Turn a website into a sitemap; build, read and check sitemaps.
+
+Names load on first use, so that a program pays only for the part it needs. `__init__.pyi` lists them for type checkers.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 from crawler.version import __version__ as __version__
 
-if TYPE_CHECKING:
-    from crawler.public import *  # noqa: F403
-else:
+_NAMES_BY_MODULE = {
+    "auditing": "Audit audit audit_async",
+    "benching": "bench",
+    "building": "BuildSummary build build_async",
+    "checking": "check check_async",
+    "crawling": "crawl_async pages",
+    "diffing": "diff diff_async",
+    "errors": "CrawlerError FetchError OutputError SitemapError StateError UsageError",
+    "events": "Events Extension Failed Finished Finishing LinkFound Listed MissingBody PageCrawled Skipped Started "
+    "WrongContentType",
+    "fetch.client": "Client Request Response",
+    "linking": "links links_async",
+    "main_job": "crawl",
+    "options.build": "BuildOptions",
+    "options.crawl": "CrawlOptions",
+    "options.read": "CheckOptions ReadOptions",
+    "reading": "read read_async",
+    "results": "CrawlFailed Page Reason Summary",
+    "rules.analysis": "Analysis Analyzer",
+    "rules.html": "HtmlAnalyzer",
+    "sitemap.changes": "Change",
+    "sitemap.entry": "Alternate Entry News Video",
+    "sitemap.finding": "Finding",
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+__all__ = sorted(_MODULE_OF)
 
-    def __getattr__(name: str) -> Any:
-        # Loaded on first use, so that `crawler --help` and worker processes start without the rest.
-        return getattr(import_module("crawler.public"), name)
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'crawler' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"crawler.{_MODULE_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

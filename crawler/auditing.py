@@ -8,8 +8,9 @@ from crawler.engine.run import run_crawl
 from crawler.engine.scratch import Spool
 from crawler.engine.seen import Seen
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
+from crawler.locating import Source
 from crawler.options.crawl import CrawlOptions
-from crawler.planning import Source, plan_for, published_urls
+from crawler.planning import plan_for, published_urls
 from crawler.results import Page, Reason, Summary
 
 EXAMPLES = 20

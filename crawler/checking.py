@@ -6,11 +6,11 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from crawler.blocking import iterate
-from crawler.locating import Source, documents_of, url_of, with_login_of
+from crawler.locating import Source, url_of, with_login_of
 from crawler.options.read import CheckOptions
+from crawler.reading import documents_of
 from crawler.results import Page, Reason
 from crawler.sitemap.finding import Finding
-from crawler.urls import same_site
 
 if TYPE_CHECKING:
     from crawler.sitemap.ledger import Ledger
@@ -69,12 +69,11 @@ class Check:
 
         options = self._options
         for origin, first in await ledger.origins():
-            # visit_each would hand the credentials to whichever site it visits.
-            if not (same_site(home, first) if options.has_credentials else options.allows(home, first)):
-                hint = "check it without credentials" if options.has_credentials else "name it with --host"
-                yield ledger.finding_at(first, "live", f"the URLs of {origin}, another site, were not fetched; {hint}")
+            if not options.allows(home, first):
+                fault = f"the URLs of {origin}, another site, were not fetched; name it with --host"
+                yield ledger.finding_at(first, "live", fault)
                 continue
-            async with aclosing(visit_each(ledger.urls_of(origin), options)) as pages:
+            async with aclosing(visit_each(ledger.urls_of(origin), options, home)) as pages:
                 async for page in pages:
                     if page.reason not in (None, Reason.NOT_HTML):
                         yield ledger.finding_at(page.url, "live", f"{page.url} {_fault_of(page)}")

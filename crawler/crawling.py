@@ -1,19 +1,19 @@
-"""The library's calls that crawl."""
+"""The library's async calls that crawl."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterable
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from crawler.blocking import run
 from crawler.engine.coordinator import Plan
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Extension, Failed, Listed, PageCrawled, PageEvent, Skipped
+from crawler.locating import Source
 from crawler.options.connection import ConnectionOptions
 from crawler.options.crawl import CrawlOptions
-from crawler.planning import Source, plan_for
+from crawler.planning import plan_for
 from crawler.publishing import ReportExtension, SitemapExtension
 from crawler.results import Page, Summary
 from crawler.rules.scope import Scope
@@ -22,16 +22,8 @@ from crawler.urls import normalize
 _PAGES_AHEAD = 64
 
 
-def crawl(source: Source, output: str | PathLike[str] = "sitemap", **options: Any) -> Summary:
-    """Crawls a URL, a build folder or an HTML file, and publishes its sitemap.
-
-    The options are the fields of CrawlOptions. Raises CrawlFailed if nothing was published, UsageError for bad input.
-    """
-    return run(crawl_async(source, output, **options))
-
-
 async def crawl_async(source: Source, output: str | PathLike[str] = "sitemap", **options: Any) -> Summary:
-    """`crawl`, for a running event loop."""
+    """`crawler.crawl`, for a running event loop."""
     plan, settings = plan_for(source, CrawlOptions.of({"output": output, **options}))
     sitemap = SitemapExtension(settings)
     plan.previous = sitemap.previous
@@ -44,32 +36,14 @@ def pages(source: Source, **options: Any) -> AsyncGenerator[Page, None]:
     return _stream(plan, settings, (PageCrawled,))
 
 
-async def visit_each(
-    urls: AsyncIterable[str] | Iterable[str], options: ConnectionOptions
-) -> AsyncGenerator[Page, None]:
-    """The verdict on each of these URLs, at a crawl's pace. No link is followed."""
-
-    async def normalized() -> AsyncIterator[list[str]]:
-        if isinstance(urls, AsyncIterable):
-            async for url in urls:
-                yield [normalize(url)]
-        else:
-            for url in urls:
-                yield [normalize(url)]
-
-    blocks = normalized()
-    if not (first := await anext(blocks, None)):
-        return
+def visit_each(urls: Iterable[str], options: ConnectionOptions, site: str) -> AsyncGenerator[Page, None]:
+    """The verdict on each of these URLs, at a crawl's pace. No link is followed. Credentials are for `site`."""
 
     async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
-        yield first
-        async for block in blocks:
-            yield block
+        for url in urls:
+            yield [normalize(url)]
 
-    settings = CrawlOptions.sharing(options)
-    async with aclosing(_stream(Plan(first[0], [seeds], exact=True), settings, (Listed, Skipped, Failed))) as stream:
-        async for page in stream:
-            yield page
+    return _stream(Plan(site, [seeds], exact=True), CrawlOptions.sharing(options), (Listed, Skipped, Failed))
 
 
 def _extended(options: CrawlOptions, own: Extension) -> CrawlOptions:

@@ -7,7 +7,7 @@ from typing import Any
 from crawler.blocking import iterate
 from crawler.crawling import pages
 from crawler.engine.seen import Seen
-from crawler.planning import Source
+from crawler.locating import Source
 from crawler.rules.links import INVALID
 
 

@@ -1,41 +1,29 @@
 """What to crawl: a URL, a build folder or one HTML file, and where further start URLs come from."""
 
 import logging
-import os
-import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
 from crawler.engine.coordinator import Plan, Seeds
 from crawler.errors import SitemapError, UsageError
-from crawler.options.base import web_address
+from crawler.locating import Source, url_of, with_login_of
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.links import LinkResolver
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import normalize, without_password
 
 log = logging.getLogger("crawler")
-Source = str | os.PathLike[str]
 
 
 def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
-    typed = os.fspath(source).strip()
-    # A folder named after its site is a folder only if the user says where it will be served.
-    names_a_host = re.match(r"[\w-]+([.:][\w-]+)+(/|$)", typed) and not re.search(r"^[^/]*\.x?html?$", typed)
-    is_path = "://" not in typed and (options.public_url or not names_a_host) and os.path.exists(typed)  # noqa: PTH110
-    if is_path:
-        return _plan_for_files(Path(typed), options)
-    if not isinstance(source, str) or ("://" not in typed and not names_a_host and not typed.startswith("localhost")):
-        raise UsageError(f"{without_password(typed)!r} is neither an http or https URL, nor a folder or file")
-    try:
-        start = LinkResolver().clean(web_address(typed))
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-    if (credentials := re.match(r"\w+://([^/?#]*)@", typed)) and not options.auth:
-        user, _, password = credentials[1].partition(":")
-        options = replace(options, auth=f"{unquote(user)}:{unquote(password)}")
+    if source == "-":
+        raise UsageError("expected a URL, a folder or a file, not standard input")
+    # The last run's output may be a folder named after the site; only --public-url says that a folder is meant.
+    url = url_of(source, prefer_local=bool(options.public_url))
+    if url is None:
+        return _plan_for_files(Path(source), options)
+    start, options = LinkResolver().clean(url), with_login_of(source, options)
     return Plan(start, [published_urls(None, options)] if options.seed_sitemap else []), options
 
 

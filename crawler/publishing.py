@@ -37,8 +37,11 @@ class SitemapExtension:
         events.on(Finishing, self._publish)
 
     def previous(self) -> Iterator[Entry]:
+        from crawler.sitemap.validity import faults
+
         for writer in (self._main, *self._earlier_hosts()):
-            yield from writer.previous()
+            # Another tool may have written it.
+            yield from (Entry(entry.loc) if faults(entry) else entry for entry in writer.previous())
 
     async def _open(self, event: Started) -> None:
         self._summary = event.summary

@@ -1,16 +1,19 @@
 """Reading any sitemap's entries."""
 
 import asyncio
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any
 
 from crawler.blocking import iterate
 from crawler.errors import SitemapError
-from crawler.locating import Source, documents_of
+from crawler.locating import Source, url_of, with_login_of
 from crawler.options.read import ReadOptions
-from crawler.sitemap.document import OnProblem
+from crawler.sitemap.document import Document, OnProblem
 from crawler.sitemap.entry import Entry
+from crawler.sitemap.local import local_documents
 
 PROBLEMS_NAMED = 5
 
@@ -52,3 +55,21 @@ async def complete_blocks(source: Source, options: ReadOptions) -> AsyncGenerato
     if problems:
         more = len(problems) - PROBLEMS_NAMED
         raise SitemapError("; ".join(problems[:PROBLEMS_NAMED]) + (f"; and {more:,} more" if more > 0 else ""))
+
+
+async def documents_of(source: Source, options: ReadOptions, on_problem: OnProblem) -> AsyncGenerator[Document, None]:
+    """The source's documents, then the `children` that the caller finds in each."""
+    if url := url_of(source):
+        from crawler.downloading import PublishedSitemaps
+
+        async with aclosing(PublishedSitemaps(url, with_login_of(source, options), on_problem).documents()) as found:
+            async for document in found:
+                yield document
+    elif source == "-":
+        yield (piped := Document("stdin", lambda: open(sys.stdin.fileno(), "rb", closefd=False)))  # noqa: SIM115
+        if piped.children:
+            on_problem("stdin: an index from a pipe is not followed; name its file or URL, or use --no-follow")
+    else:
+        path = Path(source)
+        for document in local_documents(path / "sitemap.xml" if path.is_dir() else path, on_problem):
+            yield document

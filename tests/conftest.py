@@ -23,3 +23,19 @@ def serve():
     yield start
     for site in sites:
         site.stop()
+
+
+@pytest.fixture
+def crawl(serve, tmp_path):
+    """Crawls a site, or a dict of pages, into tmp_path/out."""
+    from crawls import run_crawl
+
+    return lambda site, *args, **options: run_crawl(
+        serve(site) if isinstance(site, dict) else site, tmp_path / "out", *args, **options
+    )
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("crawler.rules.retry.FIRST_BACK_OFF", 0.01)
+    monkeypatch.setattr("crawler.engine.host.PATIENCE", 1.0)

@@ -179,8 +179,6 @@ def test_live_keeps_requests_and_credentials_to_the_site(serve, monkeypatch):
     assert "live" not in {each.rule for each in crawler.check(site.url + "i.xml", live=True)}
     assert (site.hits[-1].target, "Authorization" in site.hits[-1].headers, other.hits) == ("/a", True, [])
 
-    assert "were not fetched" in list(crawler.check(site.url + "i.xml", live=True, host=other.origin))[-1].message
-    monkeypatch.delenv("CRAWLER_AUTH")
     list(crawler.check(site.url + "i.xml", live=True, host=other.origin))
     assert set(other.counts) == {"/sitemap.xml", "/robots.txt", "/b"}
     assert not any("Authorization" in hit.headers for hit in other.hits)

@@ -7,6 +7,7 @@ import click
 from crawler.cli.command import command_with
 from crawler.cli.crawl import json_flag, verbose_flag
 from crawler.options import crawl, output
+from crawler.wording import counted, visible
 
 _UNUSED = (output.GROUP, crawl.RERUNS, "images", "hreflang", "videos", "news", "seed_sitemap", "fail_on")
 
@@ -31,8 +32,8 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
 
     from crawler.auditing import audit
     from crawler.cli.progress import watching
-    from crawler.cli.summary import as_dict, count_of, examples_of
-    from crawler.cli.terminal import plain, say
+    from crawler.cli.summary import as_dict, examples_of
+    from crawler.cli.terminal import say
     from crawler.report import finding_meaning
 
     result = audit(source, sitemap, extensions=watching(verbose), **options)
@@ -42,11 +43,11 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
     for finding, count in result.findings.items() if not as_json else ():
         print(f"{finding} ({count:,}): {finding_meaning(finding)}")
         for page in result.examples[finding]:
-            print(plain(f"  {page.url}" + (f" -> {page.target}" if page.target else "")))
+            print(visible(f"  {page.url}" + (f" -> {page.target}" if page.target else "")))
         if more := count - len(result.examples[finding]):
             print(f"  and {more:,} more; --report lists them all")
     for hint in result.summary.hints:
         say(f"Hint: {hint}")
-    findings = count_of(sum(result.findings.values()), "finding")
-    say(f"{count_of(result.published, 'URL')} published, {result.summary.crawled:,} pages crawled, {findings}.")
+    findings = counted(sum(result.findings.values()), "finding")
+    say(f"{counted(result.published, 'URL')} published, {result.summary.crawled:,} pages crawled, {findings}.")
     return 1 if result.findings else 0

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from crawler.cli.command import command_with
-from crawler.cli.printing import counted
 from crawler.cli.terminal import say
 from crawler.options.build import BuildOptions
+from crawler.wording import counted
 
 
 @command_with(BuildOptions)

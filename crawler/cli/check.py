@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from crawler.cli.command import command_with
-from crawler.cli.printing import counted, print_lines, to_json, use_utf8
+from crawler.cli.printing import print_lines, to_json, use_utf8
 from crawler.cli.terminal import say
 from crawler.options.base import one_of, option
 from crawler.options.read import GROUP, CheckOptions
+from crawler.wording import counted
 
 
 @dataclass

@@ -6,6 +6,7 @@ import click
 
 from crawler.cli.command import command_with
 from crawler.options.crawl import CrawlOptions
+from crawler.wording import counted
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, on stdout.")
 verbose_flag = click.option("-v", "--verbose", is_flag=True, help="Log each request, with the time.")
@@ -33,8 +34,8 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
     from crawler.cli.progress import watching
     from crawler.cli.summary import show_summary
     from crawler.cli.terminal import say
-    from crawler.crawling import crawl
     from crawler.errors import UsageError
+    from crawler.main_job import crawl
     from crawler.results import BROKEN_LINKS, CrawlFailed
 
     if as_json and options.get("output") == "-":
@@ -46,6 +47,6 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
         raise
     show_summary(summary, as_json)
     if options.get("fail_on") and (broken := summary.count(BROKEN_LINKS)):
-        say(f"Failing because of {broken:,} broken link{'s' * (broken > 1)} (--fail-on).")
+        say(f"Failing because of {counted(broken, 'broken link')} (--fail-on).")
         return 1
     return 0 if summary.complete else 3

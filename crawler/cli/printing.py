@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from crawler.cli.terminal import plain
+from crawler.wording import visible
 
 
 def use_utf8() -> None:
@@ -17,7 +17,7 @@ def use_utf8() -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     if texts := list(lines):
-        sys.stdout.write("\n".join(texts if "".join(texts).isprintable() else map(plain, texts)) + "\n")
+        sys.stdout.write("\n".join(texts if "".join(texts).isprintable() else map(visible, texts)) + "\n")
 
 
 def _set_fields(value: Any) -> dict[str, Any]:
@@ -26,7 +26,3 @@ def _set_fields(value: Any) -> dict[str, Any]:
 
 to_json = json.JSONEncoder(default=_set_fields, check_circular=False).encode
 """One line of ASCII. Our own types become objects of the fields that are set."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

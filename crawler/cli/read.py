@@ -13,6 +13,7 @@ from crawler.cli.terminal import say
 from crawler.options.base import one_of, option
 from crawler.options.read import GROUP, ReadOptions
 from crawler.sitemap.entry import Entry
+from crawler.wording import cell
 
 
 @dataclass
@@ -56,8 +57,6 @@ def command(source: str, **given: Any) -> int:
 
 
 def _print_csv(entries: list[Entry], with_header: bool) -> None:
-    from crawler.report.tables import _cell as cell
-
     writer = csv.writer(sys.stdout)
     if with_header:
         writer.writerow(each.name for each in fields(Entry))

@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler.cli.terminal import say
 from crawler.results import FAILURES, Page, Reason, Summary
+from crawler.wording import counted
 
 _SHOWN = 3
 
@@ -36,13 +37,9 @@ def examples_of(examples: Mapping[Any, list[Page]]) -> dict[str, object]:
     return {kind: [{name: getattr(page, name) for name in names} for page in few] for kind, few in examples.items()}
 
 
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _lines(summary: Summary) -> list[str]:
     lines = [
-        f"Crawled {count_of(summary.crawled, 'page')} in {summary.seconds:.1f} s"
+        f"Crawled {counted(summary.crawled, 'page')} in {summary.seconds:.1f} s"
         f" ({summary.crawled / summary.seconds:,.0f} pages/s, {summary.memory / 1e6:,.0f} MB of memory)."
     ]
     if summary.skipped:
@@ -54,16 +51,16 @@ def _lines(summary: Summary) -> list[str]:
         elif reason is Reason.TRAP:
             lines += [f"{'':13}{pattern}" for pattern in list(summary.traps)[:10]]
     if summary.kept:
-        lines.append(f"Kept {count_of(summary.kept, 'URL')} from an earlier run; they fail for now.")
+        lines.append(f"Kept {counted(summary.kept, 'URL')} from an earlier run; they fail for now.")
     if summary.changes:
         lines.append(
             "Since the last run: {added:,} added, {changed:,} changed, {removed:,} removed.".format(**summary.changes)
         )
     if summary.submitted is not None:
-        lines.append(f"Submitted {count_of(summary.submitted, 'URL')} to IndexNow.")
+        lines.append(f"Submitted {counted(summary.submitted, 'URL')} to IndexNow.")
     if summary.files:
-        shards = f" and {count_of(len(summary.files) - 1, 'more file')}" if len(summary.files) > 1 else ""
-        lines.append(f"Listed {count_of(summary.listed, 'URL')} in {summary.files[0]}{shards}.")
+        shards = f" and {counted(len(summary.files) - 1, 'more file')}" if len(summary.files) > 1 else ""
+        lines.append(f"Listed {counted(summary.listed, 'URL')} in {summary.files[0]}{shards}.")
     return lines
 
 

@@ -1,12 +1,9 @@
-"""Writing for people. Text from a site or a file stays text: it cannot steer the terminal."""
+"""Writing for people."""
 
 import sys
 
-
-def plain(text: str) -> str:
-    """`text` with control characters shown as escapes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+from crawler.wording import visible
 
 
 def say(line: str) -> None:
-    print(plain(line), file=sys.stderr, flush=True)
+    print(visible(line), file=sys.stderr, flush=True)

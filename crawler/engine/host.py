@@ -32,7 +32,7 @@ class Host:
     def __init__(self, origin: str, options: CrawlOptions, pool: Pool) -> None:
         self.origin, self._options, self._pool = origin, options, pool
         self.queue = JobQueue()
-        self.pacer = Pacer(options.concurrency, options.rate)
+        self.pacer = Pacer(options.concurrency, options.rate, options.render)
         self.robots = Robots()
         self.down: Visit | None = None
         """Once set, the answer for every URL that is left."""

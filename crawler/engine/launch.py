@@ -4,9 +4,11 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-CAN_FORK = sys.platform == "linux"
+CAN_LAUNCH = bool(sys.executable) and not getattr(sys, "frozen", False)
 # Without these, glibc hands each parsed tree's memory back to the kernel, which halves the parser's speed.
 _MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(24 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
 _early: list["Family"] = []
@@ -23,15 +25,26 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def launch_early() -> None:
-    """For the command line, which knows that a crawl is coming before it has read its options."""
-    _early.append(launch())
+@contextmanager
+def head_start(wanted: bool) -> Iterator[None]:
+    """Launches now the workers that a crawl will ask for once it has been imported; ends them if it does not."""
+    if wanted and CAN_LAUNCH and not _early:
+        _early.append(launch())
+    try:
+        yield
+    finally:
+        with suppress(IndexError):
+            family = _early.pop()
+            for end in family.sockets:
+                end.close()
+            family.process.kill()
+            family.process.wait()
 
 
 def launch() -> Family:
-    if _early:
+    with suppress(IndexError):
         return _early.pop()
-    pairs = [socket.socketpair() for _ in range(2 if CAN_FORK else 1)]
+    pairs = [socket.socketpair() for _ in range(2 if sys.platform == "linux" else 1)]
     theirs = [pair[1] for pair in pairs]
     numbers = [end.fileno() for end in theirs]
     path = [entry for entry in sys.path if isinstance(entry, str)]
@@ -52,13 +65,3 @@ def launch() -> Family:
     for end in theirs:
         end.close()
     return Family(process, [pair[0] for pair in pairs])
-
-
-def discard_early() -> None:
-    """Ends a family that no crawl has claimed."""
-    while _early:
-        family = _early.pop()
-        for end in family.sockets:
-            end.close()
-        family.process.kill()
-        family.process.wait()

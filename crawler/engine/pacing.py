@@ -28,17 +28,18 @@ class Window:
         if len(samples) >= max(8, 2 * self.limit):
             samples.sort()
             del samples[-(len(samples) // 8) :]  # a few slow pages say nothing about load
-            self._judge(sum(samples) / len(samples), now)
+            mean = sum(samples) / len(samples)
+            self._judge(mean, math.dist(samples, [mean] * len(samples)) / len(samples), now)
             samples.clear()
 
     def shrink(self, now: float) -> None:
         self._doubling = False
         self._set(max(1, self.limit * 3 // 4), now)
 
-    def _judge(self, mean: float, now: float) -> None:
+    def _judge(self, mean: float, error: float, now: float) -> None:
         # At the starting level a slower round means slower pages, not more load.
-        self._usual = mean if self.limit <= START else min(self._usual * 1.002, mean)
-        if not self._fixed and mean > self._usual * 1.15 + 0.003:
+        self._usual = min(math.inf if self.limit <= START else self._usual * 1.002, mean + error)
+        if not self._fixed and mean - error > self._usual * 1.15 + 0.003:
             self._doubling, self._rest = False, 6
             self._set(max(START, self.limit * 2 // 3, min(self.limit - 1, int(self.limit * self._usual / mean))), now)
         elif self._rest:
@@ -61,51 +62,61 @@ class Throttle:
         self.rate = math.inf
         self._answers = 0
         self._seconds: deque[list[int]] = deque(maxlen=10)  # [second, answers in it]
-        self._cuts: deque[tuple[float, float, int]] = deque(maxlen=13)  # time, rate and answers at each
+        self._cuts: deque[tuple[float, int]] = deque(maxlen=15)  # the time, and the answers until then
         self._cut_at, self._since_cut, self._searching = 0.0, 0, False
-        self._floor, self._floor_until = 0.0, 0
+        self._refused_share = self._harmless_share = 0.0
 
     def answered(self, now: float) -> None:
         self._answers += 1
         if not self._seconds or self._seconds[-1][0] != int(now):
             self._seconds.append([int(now), 0])
         self._seconds[-1][1] += 1
+        self._refused_share *= 0.98
+        self._harmless_share *= 0.9995
         if self.rate < math.inf:
             self._since_cut += 1
             # Slowly at first after a cut, since the limit is near; faster the longer all goes well.
             self.rate *= 1.08 if self._searching else 1 + 2e-5 * self._since_cut
-            if self.rate > 8 * self._best():
+            if self.rate > 8 * max(self._FIRST, self._best(10)):
                 self.rate = math.inf
 
     def refused(self, lent_at: float, now: float) -> bool:
-        """False if the request was older than the last cut, and so tells nothing new."""
-        if lent_at < self._cut_at:
+        """False if the refusal tells nothing new."""
+        self._refused_share = self._refused_share * 0.98 + 0.02
+        if lent_at < self._cut_at or self._refused_share < self._harmless_share:
             return False
-        self._searching = self.rate == math.inf and (not self._cuts or self._since_cut > 100)
-        least = self._floor if self._answers < self._floor_until else self._LEAST
-        self.rate = max(min(self.rate, self._best()) * self._CUT, least)
+        self._searching = self.rate == math.inf
+        if self._searching:
+            self.rate = max(self._FIRST, self._best(10))
+        elif self._since_cut < 2:  # the last cut was not nearly enough
+            self.rate = max(self.rate * 0.7, min(self.rate, self._best(2)))
+        self.rate = max(self.rate * self._CUT, self._LEAST)
         self._cut_at, self._since_cut = now, 0
-        self._cuts.append((now, self.rate, self._answers))
+        self._cuts.append((now, self._answers))
         if self._cuts_only_hurt():
-            self.rate = self._floor = self._cuts[0][1]
-            self._floor_until = self._answers + 300
+            share = len(self._cuts) / (len(self._cuts) + self._answers - self._cuts[0][1])
+            self._harmless_share = min(2 * share, share + 0.2) + 0.03
+            self.rate, self._searching = max(self.rate, self._FIRST), True
             self._cuts.clear()
         return True
 
-    def _best(self) -> float:
-        return max(self._FIRST, *(answers for _, answers in self._seconds), 0)
+    def _best(self, seconds: int) -> float:
+        return max((answers for _, answers in list(self._seconds)[-seconds:]), default=0)
 
     def _cuts_only_hurt(self) -> bool:
-        # Slowing down to a real limit costs no answers. Refusals that come at any speed are just faults.
-        if len(self._cuts) < 13:
+        # We ask for far fewer than it answered some cuts ago, and still it refuses: speed is not the cause.
+        # The first cuts prove nothing, as answers from before them were still arriving.
+        if len(self._cuts) < 15:
             return False
-        (start, first_rate, before), (middle, _, between), (end, rate, after) = (self._cuts[n] for n in (0, 6, 12))
-        fewer_answers = (after - between) * (middle - start) < 0.7 * (between - before) * (end - middle)
-        return rate < first_rate / 2 and fewer_answers and after > between
+        (start, before), (middle, between) = self._cuts[2], self._cuts[7]
+        return self.rate * (middle - start) < 0.6 * (between - before - 1) and self._answers > between
 
 
 class Pacer:
-    def __init__(self, concurrency: int | None, rate: float | None) -> None:
+    """With `renders`, a page is many requests and keeps the gap between them itself: a gap allows one page at once."""
+
+    def __init__(self, concurrency: int | None, rate: float | None, renders: bool = False) -> None:
+        self._renders = renders
         self.window, self.throttle = Window(concurrency), Throttle()
         self.busy = 0
         self.paused_until = 0.0
@@ -125,7 +136,8 @@ class Pacer:
 
     def wait(self, now: float) -> float:
         """Seconds until the next batch may start; infinite while it has to wait for another to end."""
-        return math.inf if self.busy >= self.window.limit else self.pause(now)
+        limit = 1 if self._renders and self.gap else self.window.limit
+        return math.inf if self.busy >= limit else self.pause(now)
 
     def pause(self, now: float) -> float:
         return max(0.0, self._lent_at + self.gap - now, self.paused_until - now)

@@ -2,9 +2,10 @@
 
 import logging
 import pickle
-import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
+from crawler.engine.launch import CAN_LAUNCH
 from crawler.engine.visit import Batch, Setup, Visit
 from crawler.errors import UsageError
 from crawler.options.crawl import CrawlOptions
@@ -51,10 +52,12 @@ async def open_pool(options: CrawlOptions, site: str) -> Pool:
     setup = Setup(replace(options, on={}, extensions=(), indexnow=None, output="-"), site)
     try:
         if options.cluster:
+            if not find_spec("distributed"):
+                raise UsageError('--cluster needs Dask: in a clone of crawler, run pip install ".[cluster]"')
             from crawler.engine.cluster import ClusterPool
 
-            return await ClusterPool.open(options.cluster, pickled(setup))
-        if options.processes != 0 and sys.executable and not getattr(sys, "frozen", False):
+            return await ClusterPool.open(options, pickled(setup))
+        if options.processes != 0 and CAN_LAUNCH:
             from crawler.engine.processes import ProcessPool
 
             return await ProcessPool.open(options, pickled(setup))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import signal
 import socket
@@ -68,7 +69,9 @@ class ProcessPool(Pool):
         self._wanted = options.processes or 1
         # One browser already spreads over the cores.
         self._most = options.processes or (1 if options.render else min(cores(), MOST_PROCESSES))
-        self._silence_limit = 60 + 8 * options.timeout
+        # A page under a Crawl-delay takes as long as it has parts, and a browser is slow to remove its profile.
+        self._silence_limit = math.inf if options.render else 60 + 8 * options.timeout
+        self._seconds_to_exit = _SECONDS_TO_EXIT * (5 if options.render else 1)
         self._families: list[Family] = []
         self._spare: list[socket.socket] = []
         self._started: list[Child] = []
@@ -138,7 +141,7 @@ class ProcessPool(Pool):
         for end in self._spare:
             end.close()
         processes = [family.process for family in self._families]
-        deadline = time.monotonic() + _SECONDS_TO_EXIT
+        deadline = time.monotonic() + self._seconds_to_exit
         try:
             while any(process.poll() is None for process in processes) and time.monotonic() < deadline:
                 await asyncio.sleep(0.001)

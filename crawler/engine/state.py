@@ -77,7 +77,7 @@ class State:
             return visit
         if old and visit.status == 304 and visit.reason is None:
             self._confirmed.append((self._run, 0, url))
-            old.status, old.seconds = 304, visit.seconds
+            old.status, old.waited = 304, visit.waited
             return old
         if old and visit.reason is Reason.UNREACHABLE and may_keep:
             misses += run != self._run or not misses

@@ -36,8 +36,8 @@ class Tally:
         for url, visit in zip(urls, visits, strict=False):
             summary.bytes += visit.size
             self._latencies[int(math.log2(visit.seconds * 1e6 + 1) * _STEPS)] += 1
-            if visit.hint and visit.hint not in summary.hints and len(summary.hints) < 10:
-                summary.hints.append(visit.hint)
+            if visit.hint:
+                summary.hints[:] = list(dict.fromkeys(summary.hints + visit.hint.splitlines()))[:10]
             if logs:
                 log.info("%s %s (%s)", visit.status or "---", url, visit.detail or f"{visit.seconds * 1000:.0f} ms")
 

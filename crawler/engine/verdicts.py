@@ -34,7 +34,7 @@ class Verdicts:
         links = f"{visit.links}\n{visit.nofollow_links}".strip() if visit.nofollow_links else visit.links
         page = Page(
             url, via.source, via.depth, reason, visit.detail, visit.status or None, None if target == url else target,
-            visit.title, visit.size, visit.seconds, visit.checksum, links, visit.data,
+            visit.title, visit.size, visit.waited, visit.checksum, links, visit.data,
         )  # fmt: skip
         if reason is None and visit.noindex:
             page.reason = Reason.NOINDEX
@@ -68,7 +68,7 @@ class Verdicts:
         """Entries of the previous sitemap stand in for pages that fail only for now."""
         for entry in previous:
             if self._reason(url := self._scope.own(entry.loc)) is Reason.UNREACHABLE:
-                self._kept[url] = entry
+                self._kept[url] = replace(entry, loc=self._scope.public(url), news=None)
 
     def conclude_the_rest(self) -> Iterator[None]:
         for page, digest in self._waiting.drain():

@@ -1,21 +1,20 @@
 """URLs in, facts out. The same code runs in the caller's loop, in child processes and on a cluster."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter, time
 
 from selectolax.lexbor import SelectolaxError
-from w3lib.encoding import html_to_unicode
 
 from crawler.engine.facts import Examiner, describe, directives_checksum
 from crawler.engine.visit import Batch, Note, Setup, Visit
 from crawler.errors import FetchError
 from crawler.fetch.choose import choose_client
-from crawler.fetch.client import Request, Response
-from crawler.fetch.download import TooManyRedirects, download
+from crawler.fetch.client import PartFailed, Request, Response
+from crawler.fetch.download import download_robots
 from crawler.results import Reason
 from crawler.rules.retry import may_pass, retry_after
-from crawler.rules.robots import MAX_ROBOTS_BYTES
 
 LONGEST_BATCH = 0.5  # seconds, after which the rest of a batch goes back to the frontier
 _MOST_COOKIE_HOPS = 5
@@ -30,7 +29,7 @@ class Worker:
         self._examiner = Examiner(setup.options)
         self._guard = guard
         self._halts = 0
-        self._parsing_seconds = 0.0
+        self._stalls = _Stalls()
 
     async def visit(self, batch: Batch) -> list[Visit]:
         """A visit for the first URL, and for as many of the next as is wise."""
@@ -53,19 +52,22 @@ class Worker:
         await self._client.close()
 
     async def _visit(self, url: str, note: Note, gap: float) -> Visit:
-        started, parsed_before = perf_counter(), self._parsing_seconds
+        started, stalled_before = perf_counter(), self._stalls.total
         try:
             if note.is_robots:
                 return await self._read_robots(url)
-            response = await self._client.fetch(Request(url, _conditions(note), True))
+            response = await self._client.fetch(Request(url, _conditions(note), True, gap=gap))
             if response.status == 304 and directives_checksum(response) != note.directives:
                 await asyncio.sleep(gap)  # the body is the same, but headers such as X-Robots-Tag are not
                 response = await self._client.fetch(Request(url, None, True))
             if 300 < response.status < 400:
                 response = await self._follow_back(url, response, note.loop or (url,), gap)
+        except PartFailed as error:
+            return Visit(error.status, Reason.UNREACHABLE, str(error), retry_after=error.retry_after)
         except FetchError as error:
             reason = Reason.TOO_LARGE if error.kind == "too-large" else Reason.UNREACHABLE
-            return Visit(0, reason, str(error), fault=error.kind, seconds=perf_counter() - started)
+            seconds = perf_counter() - started
+            return Visit(0, reason, str(error), fault=error.kind, seconds=seconds, waited=seconds)
         fetched = perf_counter()
         self._guard(len(response.body))
         try:
@@ -74,9 +76,9 @@ class Worker:
             visit = Visit(200, Reason.TOO_COMPLEX, "parsing it takes too much memory")
         self._guard(0)
         visit.seconds = fetched - started
-        visit.waited = visit.seconds - (self._parsing_seconds - parsed_before)
+        visit.waited = visit.seconds - self._stalls.lately(stalled_before)
         visit.hint = visit.hint or response.hint
-        self._parsing_seconds += perf_counter() - fetched
+        self._stalls.add(perf_counter() - fetched)
         return visit
 
     async def _follow_back(self, url: str, first: Response, loop: tuple[str, ...], gap: float) -> Response:
@@ -95,20 +97,34 @@ class Worker:
                 break
             asked.add((at, cookie))
             await asyncio.sleep(gap)
-            response = await self._client.fetch(Request(at, {"Cookie": cookie} if cookie else None, True))
+            response = await self._client.fetch(Request(at, {"Cookie": cookie} if cookie else None, True, gap=gap))
         return first
 
     async def _read_robots(self, url: str) -> Visit:
-        try:
-            _, response = await download(self._client, Request(url, max_bytes=MAX_ROBOTS_BYTES, truncate=True))
-        except TooManyRedirects:
-            return Visit(404)
+        response, text = await download_robots(self._client, url)
         if may_pass(response.status):
             wait = retry_after(response.headers, time())
             return Visit(response.status, Reason.UNREACHABLE, describe(response.status), retry_after=wait)
-        body = response.body if response.status < 300 else b""
-        whole_lines = body if len(body) < MAX_ROBOTS_BYTES else body.rpartition(b"\n")[0]
-        return Visit(response.status, data=html_to_unicode("text/plain; charset=utf-8", whole_lines)[1])
+        return Visit(response.status, data=text)
+
+
+class _Stalls:
+    """Time spent parsing, during which a reply that has arrived goes unnoticed. It must not count as the server's."""
+
+    def __init__(self) -> None:
+        self.total = 0.0
+        self._before_turn = deque([0.0], maxlen=4)  # a reply takes a few turns of the loop to reach its task
+        self._in_turn = False
+
+    def add(self, seconds: float) -> None:
+        if not self._in_turn:
+            self._in_turn = True
+            self._before_turn.append(self.total)
+            asyncio.get_running_loop().call_soon(setattr, self, "_in_turn", False)
+        self.total += seconds
+
+    def lately(self, since: float) -> float:
+        return self.total - max(since, self._before_turn[0])
 
 
 def _conditions(note: Note) -> dict[str, str] | None:

@@ -2,22 +2,14 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 from crawler.report.record import Record, Row
 from crawler.results import Summary
+from crawler.wording import cell
 
-# What steers a terminal or reorders text, and what UTF-8 cannot hold.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_RISKY_START = frozenset("=+-@ \uff1d\uff0b\uff0d\uff20")  # spreadsheets also take the full-width signs
 _SHARED = Row._fields.index("finding")
-
-
-def visible(text: str) -> str:
-    """`text` with control characters shown as escapes."""
-    return text if text.isprintable() else _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def write_csv(file: TextIO, record: Record, summary: Summary) -> None:
@@ -47,15 +39,10 @@ def _cells(record: Record) -> Iterator[list[Any]]:
         url, outcome, reason, detail, status, source, depth, target, title, size, time, lastmod, finding, _ = row
         found = holders.get(url)
         cells = [
-            _cell(url), outcome, reason, detail and _cell(detail), status, source and _cell(source), depth,
-            target and _cell(target), title and _cell(title), size, time, lastmod and _cell(lastmod),
-            found and found.total, found and _cell(" ".join(found.pages)),
+            cell(url), outcome, reason, detail and cell(detail), status, source and cell(source), depth,
+            target and cell(target), title and cell(title), size, time, lastmod and cell(lastmod),
+            found and found.total, found and cell(" ".join(found.pages)),
         ]  # fmt: skip
         if audit:
             cells.append(finding)
         yield cells
-
-
-def _cell(text: str) -> str:
-    """`text` in a form that a spreadsheet does not run and a terminal does not obey."""
-    return visible(f"'{text}" if text[:1] in _RISKY_START else text)

@@ -14,9 +14,9 @@ from crawler.dates import format_moment
 from crawler.report.findings import finding_meaning
 from crawler.report.record import Record, Row
 from crawler.report.survey import Survey, body_of
-from crawler.report.tables import visible
 from crawler.results import BROKEN_LINKS, FAILURES, INCOMPLETE, Reason, Summary
 from crawler.version import __version__
+from crawler.wording import counted, visible
 
 MAX_ROWS = 100_000
 
@@ -51,16 +51,16 @@ def _verdict(summary: Summary, survey: Survey, audit: bool) -> tuple[str, str, s
         headline = "The run failed after publishing" if summary.files else "No sitemap was published"
         return "bad", "The audit did not finish" if audit else headline, summary.error
     if audit and survey.findings:
-        headline = f"{_counted(survey.findings.total(), 'finding')} in the published sitemap"
+        headline = f"{counted(survey.findings.total(), 'finding')} in the published sitemap"
         return "bad", headline, "It differs from what a crawl of the site finds."
     counts = [
         (summary.count(BROKEN_LINKS), "broken link"),
         (summary.count(INCOMPLETE), "unreadable URL"),
         (summary.kept, "failing but kept URL"),
     ]
-    troubles = [_counted(count, noun) for count, noun in counts if count]
+    troubles = [counted(count, noun) for count, noun in counts if count]
     troubles += ["the --max-pages limit"] * summary.limit_reached
-    headline = "No findings in the published sitemap" if audit else f"{_counted(summary.listed, 'URL')} in the sitemap"
+    headline = "No findings in the published sitemap" if audit else f"{counted(summary.listed, 'URL')} in the sitemap"
     if not troubles:
         return "good", headline, "The crawl is complete and met no broken link."
     listing = " and ".join(filter(None, [", ".join(troubles[:-1]), troubles[-1]]))
@@ -124,10 +124,6 @@ def _rank(row: Row, survey: Survey) -> int:
 
 def _json(value: object) -> str:
     return _encode(value).replace("<", "\\u003c")  # so that nothing can close the script element
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _asset(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from crawler.dates import parse_moment
 
 RETRIES = 2
+FIRST_BACK_OFF = 0.5
 LONGEST_WAIT = 600.0  # a site that asks for more is given up on, so that no run stalls for hours
 LASTING_KINDS = frozenset({"tls", "too-large"})
 
@@ -15,7 +16,7 @@ def may_pass(status: int) -> bool:
 
 def back_off(failures: int) -> float:
     """Seconds to wait after this many failures in a row."""
-    return min(0.25 * 2.0**failures, 8.0)
+    return FIRST_BACK_OFF * 2.0 ** min(failures - 1, 4)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float:

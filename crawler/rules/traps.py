@@ -19,7 +19,7 @@ _MASKS_IN_A_ROW = re.compile(r"-?#(?:\W*#)*")
 _YEAR = re.compile(r"(?i)(?:[/=](?=\d{4}[-/]\d\d?(?!\d))|\b(?:year|y)=)(\d{1,4})")
 _PAGING = re.compile(r"(?i)p|pg|paged?|page_?(?:no|num|number)|start|offset|from|skip").fullmatch
 _LIST_SEPARATOR = re.compile(r",|%2C|%7C")
-_NUMBER = re.compile(r"-?\d+")
+_NUMBER = re.compile(r"(?:-?\d+)+")
 
 
 def mask(text: str) -> str:
@@ -100,9 +100,11 @@ class Traps:
         if len(chosen) < 3:
             return False
         filters.recombined += 1
-        ever_more = len(filters.name_sets) >= 8 or len({len(names) for names in filters.name_sets}) >= 3
+        names = tuple(choice.partition("=")[0] for choice in chosen)
+        takes_subsets = len(names) - len(set(names)) > 1  # f=a,b,c
+        ever_more = takes_subsets or len(filters.name_sets) >= 8 or len(set(map(len, filters.name_sets))) >= 3
         if not ever_more:
-            filters.name_sets.add(tuple(choice.partition("=")[0] for choice in chosen))
+            filters.name_sets.add(names)
         return ever_more and filters.recombined > FILTER_ALLOWANCE
 
 
