@@ -1,21 +1,30 @@
 """Picks the client that the options ask for."""
 
 import asyncio
+from importlib.util import find_spec
 
-from crawler.errors import FetchError
+from crawler.errors import FetchError, UsageError
 from crawler.fetch.client import Client, Request, Response, too_large
 from crawler.options.crawl import CrawlOptions
 
 
 def choose_client(options: CrawlOptions, site: str) -> Client:
-    client: Client
-    if options.client:
-        client = _Supervised(options.client, options.timeout)
-    else:
-        from crawler.fetch.http import HttpClient
+    if options.render and not find_spec("playwright"):
+        raise UsageError('--render needs Playwright: in a clone of crawler, run pip install ".[render]"')
+    client = _Supervised(options.client, options.timeout) if options.client else _http_client(options, site)
+    if not options.render:
+        return client
+    from crawler.fetch.folder import FolderClient
+    from crawler.fetch.render import RenderClient
 
-        client = HttpClient(options, site)
-    return client
+    outside = _http_client(options, site) if isinstance(options.client, FolderClient) else client
+    return RenderClient(options, client, outside)
+
+
+def _http_client(options: CrawlOptions, site: str) -> Client:
+    from crawler.fetch.http import HttpClient
+
+    return HttpClient(options, site)
 
 
 class _Supervised:

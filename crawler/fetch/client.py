@@ -24,6 +24,8 @@ class Request:
     truncate: bool = False
     """Return the first `max_bytes` of a longer body instead."""
     post: bytes | None = None
+    gap: float = 0.0
+    """Seconds to keep between any further requests that the client makes for this one."""
 
 
 class Response:
@@ -36,12 +38,20 @@ class Response:
         self.headers: MultiMapping[str] = headers if type(headers) is CIMultiDictProxy else CIMultiDict(headers)
         self.body = body
         self.hint = ""
-        """Advice for the user, shown once in the summary."""
+        """Advice for the user; each line is shown once in the summary."""
 
     def redirect_from(self, url: str) -> str | None:
         """The http(s) URL that this reply to `url` redirects to."""
         location = self.headers.get("Location") if self.status in REDIRECTS else None
         return resolve_header(url, location) if location else None
+
+
+class PartFailed(FetchError):
+    """A script or data that the page needs got a status that may pass."""
+
+    def __init__(self, message: str, status: int, retry_after: float) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
 
 
 class Client(Protocol):

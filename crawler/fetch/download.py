@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from w3lib.encoding import html_to_unicode
+
 from crawler.errors import FetchError
 from crawler.fetch.client import Client, Request, Response
 from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, RETRIES, back_off, may_pass, retry_after
+from crawler.rules.robots import MAX_ROBOTS_BYTES
 
 MAX_REDIRECTS = 10
 
@@ -29,6 +32,17 @@ async def download(
             raise FetchError(f"redirects to another site, {target}")
         request = replace(request, url=target)
     raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
+
+
+async def download_robots(client: Client, url: str) -> tuple[Response, str]:
+    """The reply for a robots.txt, and the text that counts."""
+    try:
+        _, response = await download(client, Request(url, max_bytes=MAX_ROBOTS_BYTES, truncate=True))
+    except TooManyRedirects:
+        return Response(404), ""
+    body = response.body if response.status < 300 else b""
+    whole_lines = body if len(body) < MAX_ROBOTS_BYTES else body.rpartition(b"\n")[0]
+    return response, html_to_unicode("text/plain; charset=utf-8", whole_lines)[1]
 
 
 async def fetch_patiently(client: Client, request: Request) -> Response:
