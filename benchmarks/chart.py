@@ -27,7 +27,7 @@ def panel(workload: dict[str, Any], top: int) -> Iterator[str]:
     for row, (name, tool) in enumerate(tools.items(), 1):
         y, seconds = top + row * ROW, tool["seconds"]
         kind = "ours" if name.startswith(("crawler", "library")) else "peer"
-        label = f"{seconds:.2f} s" + f" ({seconds / first['seconds']:.1f}&#215;)" * (tool is not first)
+        label = f"{seconds:.2f} s" + f" ({seconds / first['seconds']:.2f}&#215;)" * (tool is not first)
         if tool["found"] is not None and tool["found"] < 0.9 * (first["found"] or 0):
             label += f", found only {tool['found']:,}"
         end = LEFT + max(2, LONGEST * seconds / scale) if seconds <= scale else LEFT + LONGEST + 40

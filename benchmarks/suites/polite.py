@@ -25,14 +25,13 @@ def rate_limited(folder, burst):
         statuses = (folder / "statuses.log").read_text().split()
         return {"percent refused": 100 * statuses.count("429") / len(statuses), "least s": (PAGES - burst) / RATE}
 
+    shared = f"limit_req_zone $server_port zone=site:1m rate={RATE}r/s; log_format status $status;"
     settings = f"""
-        limit_req_zone $server_port zone=site:1m rate={RATE}r/s;
         limit_req zone=site {f"burst={burst} nodelay" if burst else ""};
         limit_req_status 429;
-        log_format status $status;
         access_log statuses.log status;
     """
-    with nginx(folder, folder / "site", write_site(folder / "site", PAGES), shared=settings) as site:
+    with nginx(folder, folder / "site", write_site(folder / "site", PAGES), settings, shared) as site:
         yield [replace(command(site), notes=notes, once=True)]
 
 
