@@ -14,8 +14,8 @@ from typing import Any
 from install import Package, need
 from reachable import listed_paths
 
-from crawler.bench.server import serving
-from crawler.bench.site import Site
+from crawler.generated.server import serving
+from crawler.generated.site import Site
 from crawler.options.bench import SiteOptions
 
 DOCS = {

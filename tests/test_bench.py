@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from loopback import cli
 from lxml import etree
 
-from crawler.bench.server import serving
-from crawler.bench.site import Site
+from crawler.generated.server import serving
+from crawler.generated.site import Site
 from crawler.options.bench import SiteOptions
 
 BENCHMARKS = Path(__file__).resolve().parents[1] / "benchmarks"
@@ -91,7 +91,7 @@ def test_server_takes_split_and_joined_requests_and_closes_on_nonsense():
 
 
 def test_server_dies_with_a_killed_parent():
-    code = "from crawler.bench.server import *\nwith serving(SiteOptions()): print(flush=True); input()"
+    code = "from crawler.generated.server import *\nwith serving(SiteOptions()): print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
         servers = psutil.Process(parent.pid).children(recursive=True)

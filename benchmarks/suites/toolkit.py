@@ -9,7 +9,7 @@ from servers import doc_paths, docs, nginx
 from tools import CRAWLER, PEERS, checked, node, printed_urls, python
 from workload import LIBRARY, Tool, Wrong, memory, speed, workload
 
-from crawler.bench.site import Site
+from crawler.generated.site import Site
 
 LARGE, SMALL, PER_SHARD = 1_000_000, 1_000, 50_000
 XML = '<?xml version="1.0" encoding="UTF-8"?>\n<{0} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{1}</{0}>\n'

@@ -1,4 +1,4 @@
-"""Serves the generated site on loopback: `python -m crawler.bench.server --pages 30000` prints its address.
+"""Serves the generated site on loopback: `python -m crawler.generated.server --pages 30000` prints its address.
 
 It shares the machine with the crawl being timed, so it is a bare protocol that knows only requests without a body.
 """
@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import Any, cast
 
-from crawler.bench.site import Site
+from crawler.generated.site import Site
 from crawler.blocking import run
 from crawler.errors import CrawlerError, UsageError
 from crawler.options.base import flag_of
@@ -35,7 +35,7 @@ _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\nConnection: cl
 def serving(options: SiteOptions) -> Iterator[str]:
     """Runs the server in a process of its own, which cannot outlive this one. Gives its origin."""
     flags = [f"{flag_of(each.name)}={getattr(options, each.name)}" for each in fields(SiteOptions)]
-    command = [sys.executable, "-P", "-m", "crawler.bench.server", *flags]
+    command = [sys.executable, "-P", "-m", "crawler.generated.server", *flags]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True) as process:
         try:
