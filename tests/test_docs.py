@@ -15,7 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 URLS = "".join(f"<url><loc>{{origin}}{path}</loc></url>" for path in ("/", "/about", "/blog/", "/blog/first"))
 SITE = {
     "/robots.txt": plain("Sitemap: {origin}/sitemap.xml"),
-    "/sitemap.xml": Reply(f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{URLS}</urlset>', type="text/xml"),
+    "/sitemap.xml": Reply(
+        f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{URLS}</urlset>', type="text/xml"
+    ),
     "/": html("/about", "/blog/"),
     "/blog/": html("first"),
     **leaves("/about", "/blog/first"),
@@ -47,7 +49,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall("#+ (.*)", target.read_text("utf-8"))]
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall("#+ (.*)", target.read_text("utf-8"))
+            ]
 
 
 def test_shell_completion():

@@ -8,13 +8,12 @@ from loopback import SHARED, needs_shared
 from crawler import CrawlOptions, HtmlAnalyzer, Reason
 from crawler.rules.content import content_digest
 from crawler.rules.directives import header_links, parse_refresh, product_token, robots_rules
-from crawler.rules.html import parse
 from crawler.rules.lastmod import find_lastmod
-from crawler.rules.nesting import flatten
 from crawler.rules.retry import retry_after
 from crawler.rules.robots import Robots
 from crawler.rules.scope import Scope
 from crawler.rules.traps import Trail, Traps
+from crawler.rules.tree import flatten, parse
 from crawler.urls import normalize
 
 NOON = "Tue, 05 Mar 2024 12:00:00 GMT"

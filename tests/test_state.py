@@ -91,9 +91,10 @@ def test_a_new_robots_header_on_an_unchanged_body_counts(serve, crawl, state):
     assert crawl(site, state=state).reasons == {"/3": "noindex"}
 
 
-def test_a_failing_page_is_kept_for_three_runs_with_what_lies_behind_it(serve, crawl, state):
+@pytest.mark.parametrize("had_state", [True, False])
+def test_a_failing_page_is_kept_for_three_runs_with_what_lies_behind_it(serve, crawl, state, had_state):
     site = serve({"/": html("/hub"), "/hub": html("/leaf"), **leaves("/leaf")})
-    crawl(site, state=state)
+    crawl(site, state=state if had_state else None)
     site.pages["/hub"] = Reply(status=500)
     for _ in range(3):
         outcome = crawl(site, state=state)

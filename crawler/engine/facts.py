@@ -15,10 +15,11 @@ from crawler.results import Reason
 from crawler.rules.analysis import Analysis
 from crawler.rules.content import masked_digest
 from crawler.rules.directives import header_links, parse_refresh, product_token, robots_rules
-from crawler.rules.html import HtmlAnalyzer, parse
+from crawler.rules.html import HtmlAnalyzer
 from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.retry import may_pass, retry_after
+from crawler.rules.tree import parse
 from crawler.urls import resolve, resolve_header, same_site
 
 _DOCUMENT = re.compile(

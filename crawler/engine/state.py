@@ -79,12 +79,15 @@ class State:
             self._confirmed.append((self._run, 0, url))
             old.status, old.waited = 304, visit.waited
             return old
-        if old and visit.reason is Reason.UNREACHABLE and may_keep:
+        if visit.reason is Reason.UNREACHABLE and may_keep:
             misses += run != self._run or not misses
             self._confirmed.append((self._run, misses, url))
-            if misses > RUNS_TO_KEEP or old.reason not in (None, Reason.REDIRECT):
+            if old is None:  # a row only to count its misses; the previous sitemap may still vouch for it
+                self._rows.append(self._row(url, visit))
+            elif misses > RUNS_TO_KEEP:
                 return replace(visit, fault=EXPIRED)
-            return replace(old, status=visit.status, detail=f"kept from an earlier run: {visit.detail}")
+            elif old.reason in (None, Reason.REDIRECT):
+                return replace(old, status=visit.status, detail=f"kept from an earlier run: {visit.detail}")
         if visit.reason in _NOT_VISITS:
             return visit
         if old and old.reason is None and visit.reason is None:

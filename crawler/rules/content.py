@@ -7,21 +7,22 @@ from zlib import crc32
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.rules.traps import mask
+from crawler.rules.tree import select
 
 _UNSEEN = "script,style,noscript"
-_FURNITURE = "nav,footer,aside,body>header"
-_CLOCK = re.compile(rb":\d\d:\d\d")
-_STAMP = re.compile(rb"(?:(?:\w{3},? )?(?:\d+[-/. ]\w+[-/. ]\d+)[T ,]*)?\d\d?:\d\d:\d\d(?:\.\d+)?")
-_IS_TOKEN = re.compile(rb"(?=\D*\d)(?:\d*\D|1[5-9]\d{8}(?:\d{3})?$|\d{16})").match
-_TOKEN_PARAMETER = re.compile(r"(?i)[?&][\w-]*(?:token|nonce|csrf|sectok|sid|build|utm_\w+|\bv|\bts?|\b_)=[^&\n]*")
-
-
-def _runs(alphabet: str, least: int) -> tuple[bytes, re.Pattern[bytes]]:
-    # Searching a translated copy for a literal is many times faster than a character class.
-    return bytes(ord("x" if chr(code) in alphabet else " ") for code in range(256)), re.compile(b"x" * least + b"x*")
-
-
-_TOKEN_RUNS = (_runs(string.ascii_letters + string.digits + "-_+", 20), _runs(string.hexdigits, 7))
+_TOKEN_PARAMETER = re.compile(r"(?i)[?&](?:[\w-]*(?:token|nonce|csrf|sectok|build)|utm_\w+|\w*sid|v|ts?|_)=[^&\n]*")
+_NOISE = re.compile(
+    rb"(?i)\d:\d\d:\d\d"  # a clock time
+    rb"|(?<![a-z0-9])(?:(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}|1[5-9]\d{8}(?:\d{3})?)(?![a-z0-9])"  # hash, timestamp
+    rb"|(?=[a-z]*\d)[a-z0-9]{16}"
+).search
+_DAY_BEFORE = re.compile(rb"(?:\w{3},? )?\d+[-/. ]\w+[-/. ]\d+,? $").search
+# Noise has a digit and seven characters. In a copy with `0` for digits, a search for that runs at memory speed.
+_SHAPES = bytes(
+    ord("0" if chr(code) in string.digits else "a" if chr(code) in string.ascii_letters + "-_:+/.=" else " ")
+    for code in range(256)
+)
+_WORD_WITH_DIGIT = re.compile(rb"0[0a]*+(?<=[0a]{7})")
 
 
 def content_digest(tree: LexborHTMLParser, title: str) -> int:
@@ -29,28 +30,25 @@ def content_digest(tree: LexborHTMLParser, title: str) -> int:
     main = tree.css_first("main,[role=main]") or tree.body
     if main is None:
         return 0
-    for node in reversed(main.css(f":is({_UNSEEN},{_FURNITURE})")):
+    for node in select(f"{_UNSEEN},nav,footer,aside,body>header", main):
         if node.mem_id != main.mem_id:
-            node.decompose()
-    links = "\n".join([node.attrs.sget("href") for node in main.css("a")])
+            node.decompose(recursive=False)
+    links = "\n".join([node.attrs.sget("href") for node in select("a", main)])
     if "?" in links:
         links = _TOKEN_PARAMETER.sub("", links)
-    text = f"{title} {main.text(separator=' ')}".encode()
-    if _CLOCK.search(text):
-        text = _STAMP.sub(b"", text)
-    return crc32(links.encode(), crc32(_without_tokens(text).translate(None, b" \t\r\n")))
+    text = _without_noise(f"{title} {main.text(separator=' ')}".encode())
+    return crc32(links.encode(), crc32(text.translate(None, b" \t\r\n")))
 
 
-def _without_tokens(text: bytes) -> bytes:
-    for table, run in _TOKEN_RUNS:
-        kept, start = [], 0
-        for found in run.finditer(text.translate(table)):
-            if _IS_TOKEN(text[found.start() : found.end()]):
-                kept.append(text[start : found.start()])
-                start = found.end()
-        if kept:
-            text = b"".join([*kept, text[start:]])
-    return text
+def _without_noise(text: bytes) -> bytes:
+    shapes, kept, kept_until = text.translate(_SHAPES), [], 0
+    for found in _WORD_WITH_DIGIT.finditer(shapes):
+        start, end = shapes.rfind(b" ", 0, found.start()) + 1, found.end()
+        if noise := _NOISE(text, start, min(end, start + 200)):
+            day = b":" in noise[0] and _DAY_BEFORE(text, max(kept_until, start - 32), start)
+            kept.append(text[kept_until : day.start() if day else start])
+            kept_until = end
+    return b"".join([*kept, text[kept_until:]])
 
 
 def masked_digest(tree: LexborHTMLParser) -> int:

@@ -2,14 +2,14 @@
 
 import re
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.analysis import Analysis
 from crawler.rules.content import content_digest
 from crawler.rules.directives import product_token, words
-from crawler.rules.nesting import flatten
 from crawler.rules.structured import Things, structured_data
+from crawler.rules.tree import flatten, parse, select
 
 _MODIFIED = frozenset(
     {
@@ -22,12 +22,7 @@ _MODIFIED = frozenset(
     }
 )
 _NOT_CANONICAL = ("hreflang", "lang", "media", "type")  # with one of these, Google ignores the link
-_NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
 _BODY_TAG = re.compile("<body", re.IGNORECASE)
-
-
-def parse(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(flatten(html), options=_NO_EVENTS)
 
 
 class HtmlAnalyzer:
@@ -41,12 +36,14 @@ class HtmlAnalyzer:
         found = Analysis()
         anchors = tree.tags("a")
         some_nofollow = False
-        for node in tree.css("[rel],meta,area,base,iframe,frame"):
+        for node in select("[rel],meta,title,area,base,iframe,frame", tree.root):
             tag = node.tag
             if tag == "meta":
                 self._read_meta(node, found)
             elif tag == "link":
                 _read_link(node, found)
+            elif tag == "title":
+                found.title = found.title or " ".join(node.text()[:300].split())
             elif tag == "a":
                 some_nofollow = some_nofollow or _is_nofollow(node)
             elif tag == "area":
@@ -64,8 +61,6 @@ class HtmlAnalyzer:
             found.links += filter(None, [node.attrs.get("href") for node in anchors])
         if found.body_canonicals and not found.canonicals:
             found.canonicals = _canonicals_in_a_browsers_head(html)
-        if title := tree.css_first("title"):
-            found.title = " ".join(title.text()[:300].split())
         self._read_extras(tree, html, found)
         self.inspect(url, tree, found)
         if self.options.state:

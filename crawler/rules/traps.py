@@ -78,7 +78,7 @@ class Traps:
 
     def _chain_weight(self, url: str, new: list[str]) -> int:
         """How much this page counts as a link of a chain; 0 if it leads anywhere else."""
-        if len(new) <= 4:
+        if len(new) <= 4 and _NUMBER.search(url, url.index("/", 8)):
             shape = mask(url)
             if all(mask(link) == shape for link in new):
                 return 1

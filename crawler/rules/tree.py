@@ -1,12 +1,16 @@
-"""Keeps markup that never closes its tags from making the parser quadratic."""
+"""Parsing and querying, at a cost that broken markup cannot make quadratic."""
 
 import re
+import threading
 from collections import Counter
+
+from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 _SMALL_PAGE = 6000  # too short to cost more than a fraction of a second
 _WINDOW, _STRIDE = 192, 6000
 _MOST_UNCLOSED = 200
-_TAG = re.compile(r"<(/?[a-zA-Z][\w:-]*)")
+_TAG = re.compile(r"<\\?(/?[a-z][\w:-]*+)(?=[\s/>])")
+_NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
 # These close themselves, or decide what counts as a link or a head.
 _LEFT_ALONE = frozenset(
     (
@@ -14,6 +18,22 @@ _LEFT_ALONE = frozenset(
         "path script source style td template textarea th title tr track wbr"
     ).split()
 )
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.selector = LexborCSSSelector()  # each tree would make its own, for a fifth of a small page's parse
+
+
+_per_thread = _PerThread()
+
+
+def parse(html: str) -> LexborHTMLParser:
+    return LexborHTMLParser(flatten(html), options=_NO_EVENTS)
+
+
+def select(query: str, under: LexborNode | None) -> list[LexborNode]:
+    return _per_thread.selector.find(query, under) if under else []
 
 
 def flatten(html: str) -> str:
@@ -24,9 +44,14 @@ def flatten(html: str) -> str:
     sample = "".join([html[at : at + _WINDOW] for at in range(_STRIDE // 2, len(html), _STRIDE)])
     if not _unclosed(sample, 6 + len(sample) // 300):
         return html
-    for name in _unclosed(html, _MOST_UNCLOSED):
-        html = re.sub(rf"<(/?){re.escape(name)}(?![\w:-])", r"<\1wbr", html, flags=re.IGNORECASE)
+    for name in _unclosed(_without_scripts(html), _MOST_UNCLOSED):
+        html = re.sub(rf"<(/?){re.escape(name)}(?=[\s/>])", r"<\1wbr", html, flags=re.IGNORECASE)
     return html
+
+
+def _without_scripts(html: str) -> str:
+    start, *rest = html.split("<script")
+    return "".join([start, *(part.partition("</script")[2] for part in rest)])
 
 
 def _unclosed(html: str, allowed: int) -> list[str]:
