@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
+from crawler.errors import CrawlerError, SitemapError
 from crawler.generated.server import serving
 from crawler.generated.site import Site
-from crawler.errors import CrawlerError, SitemapError
 from crawler.main_job import crawl
 from crawler.options.bench import BenchOptions
 from crawler.results import Summary

@@ -1,5 +1,6 @@
 """--cluster, on a real scheduler with real workers."""
 
+import gc
 import os
 import socket
 import ssl
@@ -69,7 +70,8 @@ def test_a_worker_killed_halfway(cluster, serve, crawl, caplog):
     site = serve(pages)
     assert crawl(site, cluster=cluster.address, concurrency=6).listed == set(pages)
     assert site.most_busy <= 6
-    assert "is gone; its pages go to the others" in caplog.text
+    gc.collect()
+    assert [message.split()[3:5] for message in caplog.messages] == [["is", "gone;"]]
     cluster.workers[0].wait()
 
 
@@ -141,6 +143,8 @@ def test_no_scheduler(serve):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         message = f"Error: --cluster: no Dask scheduler answers at {address}"
         assert refusal(serve({}), address, "--timeout=0.5") == (1, message)
+    not_dask = f"127.0.0.1:{serve({}).server_port}"
+    assert "no Dask scheduler answers" in refusal(serve({}), not_dask, "--timeout=0.5")[1]
     assert refusal(serve({}), "nonsense://127.0.0.1:1")[0] == 2
 
 
@@ -154,7 +158,7 @@ def test_no_workers_then_another_version_then_no_scheduler(empty, serve, crawl, 
 
     empty.add_workers()
     site = serve(tree(400, slow) | {"/50": lambda hit: empty.scheduler.kill() or html()})
-    run = cli("crawl", site.url, "-o", tmp_path / "out", "--cluster", empty.address)
+    run = cli("crawl", site.url, "-o", tmp_path / "out", "--cluster", empty.address, "--timeout=2")
     assert (run.returncode, "Traceback" in run.stderr) == (1, False), run.stderr
     assert f"Error: --cluster: lost the scheduler at {empty.address}" in run.stderr
 

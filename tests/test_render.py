@@ -68,7 +68,8 @@ def rule_pages(allowed, blocked, trap):
             new WebSocket(`ws://${{to}}`); new EventSource('/never'); window.open(`http://${{to}}/`);
             window.open('/never'); navigator.serviceWorker.register('/never.js'); fetch('/away');
             new Worker(URL.createObjectURL(new Blob([`fetch('http://${{to}}'); new WebSocket('ws://${{to}}')`])));
-            new SharedWorker(URL.createObjectURL(new Blob([`fetch('http://${{to}}')`]))); setTimeout(() => {{}}, 500)""",
+            new SharedWorker(URL.createObjectURL(new Blob([`fetch('http://${{to}}')`])));
+            setTimeout(() => {{}}, 500)""",
             head=f"<link rel=preconnect href=http://127.0.0.1:{trap}><link rel=prefetch href=/never>"
             "<link rel=icon href=/never.ico><style>@font-face {font-family: f; src: url(/never.woff)}"
             "p {font-family: f; background: url(/never.png)}</style>",

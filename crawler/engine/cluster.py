@@ -20,7 +20,7 @@ from uuid import uuid4
 from distributed import Client, Future, KilledWorker
 
 from crawler.engine.pool import NotPortable, Pool
-from crawler.engine.relay import relay
+from crawler.engine.relay import Sealed, relay
 from crawler.engine.visit import Batch, Visit
 from crawler.errors import CrawlerError, UsageError
 from crawler.options.crawl import CrawlOptions
@@ -45,7 +45,7 @@ class Member:
     address: str
     lease: str
     """The key of the task that opened the crawl there."""
-    gone: asyncio.Future[None]
+    gone: asyncio.Future[object]
     held: dict[str, "Future[bytes]"] = field(default_factory=dict)  # Dask forgets a task when its future goes
     joining: asyncio.Task[None] | None = None
     ready: bool = False
@@ -99,8 +99,8 @@ class ClusterPool(Pool):
         tasks = [self._watching, *(member.joining for member in self._members.values() if member.joining)]
         for task in tasks:
             task.cancel()
+        await _disconnect(self._client)  # first, so that they end even if Dask has swallowed the cancellation
         await asyncio.gather(*tasks, return_exceptions=True)
-        await _disconnect(self._client)
 
     def _ready(self) -> list[Member]:
         return [member for member in self._members.values() if member.ready]
@@ -135,7 +135,7 @@ class ClusterPool(Pool):
 
     def _submit(self, member: Member, action: str, content: object) -> "Future[bytes]":
         key = member.lease if action == "open" else self._key(action)
-        message = pickle.dumps((action, member.lease, content))
+        message = Sealed(key, action, member.lease, content)
         task: Future[bytes] = self._client.submit(relay, message, key=key, workers=[member.address])
         return task
 
@@ -143,21 +143,23 @@ class ClusterPool(Pool):
         return f"crawler_{action}-{self._name}-{next(self._numbers)}"
 
     async def _outcome(self, member: Member, task: "Future[bytes]") -> Any:
-        answer = asyncio.ensure_future(self._client.gather(task))
-        try:
-            await asyncio.wait([answer, member.gone], return_when=asyncio.FIRST_COMPLETED)
-            arrived = answer.done() and not answer.cancelled() and not answer.exception()
-        finally:
-            answer.cancel()
-        if task.status == "error" and not isinstance(error := await task.exception(), KilledWorker):  # type: ignore[no-untyped-call]
-            raise CrawlerError(f"--cluster: the worker {member.address} cannot run our tasks: {error}")
-        outcome = pickle.loads(answer.result()) if arrived else None
+        answer = asyncio.create_task(self._gather(task))  # never cancelled: Dask would leave tasks of its own behind
+        await asyncio.wait((answer, member.gone), return_when=asyncio.FIRST_COMPLETED)
+        outcome = answer.result() if answer.done() else None
         if isinstance(outcome, Exception):
             raise outcome
         if outcome is None:
+            task.release()  # type: ignore[no-untyped-call]
             self._dismiss(member)
             raise Lost
         return outcome
+
+    async def _gather(self, task: "Future[bytes]") -> object:
+        try:
+            return pickle.loads(await self._client.gather(task))
+        except Exception as error:
+            is_lost = task.status != "error" or isinstance(error, KilledWorker)
+            return None if is_lost else CrawlerError(f"--cluster: a worker cannot run our tasks: {error}")
 
     async def _watch(self) -> None:
         """Follows the workers as they come and go. Ends only with the error that ends the crawl."""
@@ -180,7 +182,8 @@ class ClusterPool(Pool):
 
     async def _call_the_roll(self) -> None:
         try:
-            present = await asyncio.wait_for(self._client.nthreads(), max(self._patience, _CONNECT_SECONDS))
+            async with asyncio.timeout(max(self._patience, _CONNECT_SECONDS)):
+                present = await self._client.nthreads()
         except Exception:  # Dask has many ways to say so
             raise CrawlerError(f"--cluster: lost the scheduler at {self._address}") from None
         for member in list(self._members.values()):
@@ -217,12 +220,11 @@ class ClusterPool(Pool):
 
 
 async def _connect(options: CrawlOptions) -> Any:
-    address, client = options.cluster, None
+    address, client, seconds = options.cluster, None, min(options.timeout, _CONNECT_SECONDS)
     try:
-        client = Client(  # type: ignore[no-untyped-call]
-            address, asynchronous=True, set_as_default=False, timeout=min(options.timeout, _CONNECT_SECONDS)
-        )
-        await client
+        client = Client(address, asynchronous=True, set_as_default=False, timeout=seconds)  # type: ignore[no-untyped-call]
+        async with asyncio.timeout(2 * seconds):  # Dask waits for ever on a port that accepts and says nothing
+            await client
         try:
             version = await client.run_on_scheduler(resolve_name, _VERSION)  # type: ignore[no-untyped-call]
         except ImportError as error:
@@ -241,7 +243,8 @@ async def _connect(options: CrawlOptions) -> Any:
 
 async def _disconnect(client: Any) -> None:
     with suppress(OSError):
-        await asyncio.wait_for(client.close(), _CONNECT_SECONDS)
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await client.close()
 
 
 def _check_version(who: str, version: object) -> None:

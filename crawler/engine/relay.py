@@ -6,12 +6,12 @@ and a page that stalls the parser stalls none of Dask's heartbeats.
 
 import asyncio
 import pickle
-from concurrent.futures import CancelledError
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from distributed import Worker, get_worker, secede
+from distributed import Worker, get_worker
+from distributed.worker_state_machine import SecedeEvent
 
 from crawler.engine.processes import ProcessPool
 from crawler.engine.visit import Setup
@@ -21,14 +21,22 @@ _pools: dict[str, ProcessPool] = {}  # by the key of the task that opened each
 _keepers: set[asyncio.Task[None]] = set()
 
 
-def relay(message: bytes) -> bytes:
-    """Takes and gives pickles, which Dask does not look into. Even errors: it logs the arguments of a failed task."""
+class Sealed:
+    """Dask logs the arguments of a task that fails or is cut short, and ours hold credentials."""
+
+    def __init__(self, *content: object) -> None:
+        self.pickled = pickle.dumps(content)
+
+
+async def relay(message: Sealed) -> bytes:
+    """The outcome or the error as a pickle, which Dask does not look into."""
     worker = get_worker()
-    secede()  # type: ignore[no-untyped-call]  # it only waits, so it need not hold one of the worker's threads
     try:
-        work = _act(worker, *pickle.loads(message))
-        return pickle.dumps(asyncio.run_coroutine_threadsafe(work, worker.loop.asyncio_loop).result())  # type: ignore[attr-defined]
-    except CancelledError:  # the worker is shutting down
+        key, *order = pickle.loads(message.pickled)
+        # This only waits, so it must not count against the worker's threads. secede() would need a thread to say so.
+        worker.handle_stimulus(SecedeEvent(key=key, compute_duration=0.0, stimulus_id=f"secede-{key}"))
+        return pickle.dumps(await _act(worker, *order))
+    except asyncio.CancelledError:  # the worker is shutting down
         return pickle.dumps(None)
     except Exception as error:
         return pickle.dumps(error)

@@ -118,7 +118,8 @@ def _find_program(named: str | None) -> str:
 
 async def _wiped(tab: Tab) -> bool:
     with suppress(Error, TimeoutError, FetchError):
-        await asyncio.wait_for(tab.wipe(), _WIPE_SECONDS)
+        async with asyncio.timeout(_WIPE_SECONDS):
+            await tab.wipe()
         return True
     return False
 
@@ -127,6 +128,7 @@ async def _discard(browser: Browser, context: BrowserContext | None) -> None:
     """If it cannot even open or close a context, the browser itself is hung."""
     with suppress(Error):
         try:
-            await asyncio.wait_for((context or browser).close(), _CHORE_SECONDS)
+            async with asyncio.timeout(_CHORE_SECONDS):
+                await (context or browser).close()
         except TimeoutError:
             await browser.close()

@@ -84,7 +84,9 @@ class Tab:
         while True:
             left = started + timeout + parts.paused - monotonic()
             try:
-                event = await asyncio.wait_for(self._events.get(), left)
+                async with asyncio.timeout(left):
+                    await asyncio.sleep(0)  # or a full queue would never time out
+                    event = await self._events.get()
             except TimeoutError:
                 raise FetchError(f"did not settle in the browser within {timeout:g} s", "render") from None
             if isinstance(event, FetchError):

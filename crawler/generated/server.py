@@ -15,9 +15,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import Any, cast
 
-from crawler.generated.site import Site
 from crawler.blocking import run
 from crawler.errors import CrawlerError, UsageError
+from crawler.generated.site import Site
 from crawler.options.base import flag_of
 from crawler.options.bench import SiteOptions
 

@@ -22,7 +22,8 @@ _LEFT_ALONE = frozenset(
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.selector = LexborCSSSelector()  # each tree would make its own, for a fifth of a small page's parse
+        # Each tree would make its own, for a fifth of a small page's parse.
+        self.selector = LexborCSSSelector()  # type: ignore[no-untyped-call]
 
 
 _per_thread = _PerThread()
