@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import gc
 import sys
 from typing import NoReturn
 
@@ -9,10 +10,14 @@ from crawler.engine.launch import head_start
 def main() -> NoReturn:
     arguments = sys.argv[1:]
     will_crawl = arguments[:1] in (["crawl"], ["links"], ["audit"]) and not {"-h", "--help"} & set(arguments)
+    gc.set_threshold(50_000)  # this process is ours, and makes few cycles
     with head_start(will_crawl):
         from crawler.cli import main
 
-        main()
+        try:
+            main()
+        finally:
+            gc.freeze()  # or the exit would look through everything for cycles
 
 
 if __name__ == "__main__":

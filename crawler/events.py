@@ -79,15 +79,18 @@ class Events:
         self.resources = resources
         """Whatever is entered here is closed when the crawl has ended, in any way."""
         self.handlers: dict[type, list[Callable[[Any], object]]] = {}
+        self.reads_links = False
+        """Whether any handler may look at a page's links."""
         self._tasks, self._running = tasks, set[asyncio.Task[None]]()
         self._outbox: deque[object] = deque()
         self._delivering = asyncio.Lock()
 
-    def on(self, kind: type[E], handler: Callable[[E], object]) -> None:
-        """`handler` may be plain or async."""
+    def on(self, kind: type[E], handler: Callable[[E], object], *, reads_links: bool = True) -> None:
+        """`handler` may be plain or async. The crawl is quicker if none needs `Page.links`."""
         if kind not in _KINDS or not callable(handler):
             raise UsageError(f"expected an event class and a function, not {kind!r} and {handler!r}")
         self.handlers.setdefault(kind, []).append(handler)
+        self.reads_links |= reads_links and issubclass(kind, LinkFound | PageEvent)
 
     def run_beside(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         """Starts a task that lives at most as long as the crawl, and whose failure stops it."""

@@ -33,7 +33,7 @@ class SitemapExtension:
     def attach(self, events: Events) -> None:
         self._events = events
         events.on(Started, self._open)
-        events.on(Listed, self._take)
+        events.on(Listed, self._take, reads_links=False)
         events.on(Finishing, self._publish)
 
     def previous(self) -> Iterator[Entry]:

@@ -65,7 +65,7 @@ def test_shortcuts_and_caches_agree_with_the_url_parser(some, bases):
     links = LinkResolver()
     for base in bases:
         expected = dict.fromkeys(filter(None, (links.resolve(base, href) for href in some)))
-        assert [url for url in links.resolve_all(base, some) if url.startswith("http")] == list(expected)
+        assert [url for url in links.resolve_page(base, some)[0] if url.startswith("http")] == list(expected)
 
 
 @needs_shared

@@ -1,7 +1,6 @@
 """What a person sees while a crawl runs."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
@@ -23,8 +22,6 @@ def log_to_stderr(verbose: bool) -> None:
 def watching(verbose: bool) -> list[Extension]:
     """Sets up a process that does nothing but one crawl, and returns the extensions for that."""
     log_to_stderr(verbose)
-    gc.freeze()
-    gc.set_threshold(20_000)
     return [_StopOnSignal(), *([_Display()] if sys.stderr.isatty() else [])]
 
 

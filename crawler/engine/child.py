@@ -37,6 +37,7 @@ def _import_aiohttp() -> None:
     before = os.environ.get("SSL_CERT_FILE")
     os.environ["SSL_CERT_FILE"] = os.devnull
     import_module("crawler.fetch.http")
+    import_module("aiohttp").set_zlib_backend(import_module("zlib_ng.zlib_ng"))  # inflates twice as fast
     if before is None:
         del os.environ["SSL_CERT_FILE"]
     else:

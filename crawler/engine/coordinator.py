@@ -98,14 +98,16 @@ class Coordinator:
         await self._events.deliver()
 
     def _prepare(self, job: Job) -> Visit | Note | None:
-        url, wants_text = job[0], job[1].trail.wants_text
+        url, trail = job[0], job[1].trail
+        wants_text = trail.wants_text
         if url in self._cookie_loops:
             return Note(loop=self._cookie_loops[url])
         if url in self._visited:
             return self._visited.pop(url)
         if self._state and (recalled := self._state.recall(url, wants_text)):
             return recalled
-        return Note(wants_text=True) if wants_text else None
+        # Any note gets all links: those of a page that may be in a trap may have a better way in.
+        return Note(wants_text=wants_text) if wants_text or trail.echoes else None
 
     def _settle(self, job: Job, visit: Visit) -> None:
         url, scope = job[0], self._scope
@@ -118,6 +120,7 @@ class Coordinator:
         self._summary.crawled += visit.reason is None
         visit.target = visit.target and scope.own(visit.target)
         visit.links = visit.links and scope.own_lines(visit.links)
+        visit.new_links = visit.new_links and scope.own_lines(visit.new_links)
         visit.nofollow_links = visit.nofollow_links and scope.own_lines(visit.nofollow_links)
         self._verdicts.judge(job, visit)
         if self._plan.exact:

@@ -13,7 +13,7 @@ from crawler.engine.host import Host
 from crawler.engine.pacing import CEILING
 from crawler.engine.pool import Pool
 from crawler.engine.tally import Tally
-from crawler.engine.visit import Batch, Note, Visit
+from crawler.engine.visit import Batch, Links, Note, Visit
 from crawler.events import Events
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
@@ -121,11 +121,16 @@ class Dispatcher:
             if jobs:
                 self._lent_batches += 1
                 pacer.lend(monotonic())
-                return jobs, Batch([url for url, _ in jobs], notes, pacer.gap)
+                return jobs, Batch([url for url, _ in jobs], notes, pacer.gap, self._links_wanted())
             await self._events.deliver()
             await asyncio.sleep(0)
             if host.in_doubt:
                 await self._settle(host, [])
+
+    def _links_wanted(self) -> Links:
+        if self._options.max_depth is not None:  # a link that is too deep now may be within reach of a later seed
+            return Links.ALL
+        return Links.ALL | Links.NEW if self._options.state or self._events.reads_links else Links.NEW
 
     def _wait(self, host: Host) -> float:
         """Seconds until the host's next batch may start; infinite if another must end first."""

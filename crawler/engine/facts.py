@@ -4,11 +4,12 @@ import copy
 import re
 import time
 from http import HTTPStatus
-from zlib import crc32
 
+from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import html_to_unicode
+from zlib_ng.zlib_ng import crc32
 
-from crawler.engine.visit import Note, Visit
+from crawler.engine.visit import Links, Note, Visit
 from crawler.fetch.client import REDIRECTS, Response, is_html
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
@@ -48,30 +49,34 @@ class Examiner:
         self._options = options
         self._token = product_token(options.user_agent)
         self._links = LinkResolver(options.drop_param, options.drop_query)
+        self._reported = LinkResolver(options.drop_param, options.drop_query)  # knows only what Links.NEW has told
         self.clean = self._links.clean
         self._analyzer = options.analyzer or HtmlAnalyzer()
         if isinstance(self._analyzer, HtmlAnalyzer):
             self._analyzer = copy.copy(self._analyzer)
             self._analyzer.options = options
 
-    def examine(self, url: str, response: Response, note: Note) -> Visit:
-        status, headers = response.status, response.headers
-        visit = Visit(status)
+    def examine(self, url: str, response: Response, note: Note, wanted: Links, visit: Visit) -> None:
+        """Fills in `visit`."""
+        headers = response.headers
         content_type = headers.get("Content-Type", "")
-        if status != 200:
+        if response.status != 200:
             self._examine_status(url, response, note, visit)
         elif is_html(content_type):
-            self._examine_html(url, response, note, visit, content_type)
+            try:
+                self._examine_html(url, response, note, wanted, visit, content_type)
+            except (MemoryError, SelectolaxError):
+                visit.reason, visit.detail = Reason.TOO_COMPLEX, "parsing it takes too much memory"
+                self._reported.forget()
         elif self._options.documents and _DOCUMENT(content_type):
             visit.digest = crc32(ascii(headers.get("Content-Length")).encode())
-            self._apply_directives(url, url, "utf-8", response, Analysis(), visit)
+            self._apply_directives(url, url, "utf-8", response, Analysis(), Links.ALL, visit)
         else:
             visit.reason, visit.detail = Reason.NOT_HTML, _ascii(content_type) or "no Content-Type"
-        return visit
 
     def _examine_status(self, url: str, response: Response, note: Note, visit: Visit) -> None:
         status, headers = response.status, response.headers
-        visit.detail, visit.hint = describe(status), _BOT_WALL if _is_bot_wall(response) else ""
+        visit.detail, visit.hint = describe(status), _BOT_WALL if _is_bot_wall(response) else visit.hint
         if status in REDIRECTS and headers.get("Location"):
             target = response.redirect_from(url)
             visit.reason, visit.target = Reason.REDIRECT, target and self.clean(target)
@@ -82,7 +87,9 @@ class Examiner:
         elif status != 304 or not (note.etag or note.last_modified):
             visit.reason = Reason.MISSING_BODY if status in (204, 205) else Reason.BROKEN
 
-    def _examine_html(self, url: str, response: Response, note: Note, visit: Visit, content_type: str) -> None:
+    def _examine_html(
+        self, url: str, response: Response, note: Note, wanted: Links, visit: Visit, content_type: str
+    ) -> None:
         encoding, html = html_to_unicode(content_type, response.body)
         if not html or html.isspace():
             visit.reason = Reason.MISSING_BODY
@@ -93,14 +100,14 @@ class Examiner:
         visit.size, visit.checksum = len(response.body), crc32(response.body)
         visit.title, visit.data = found.title, found.data
         visit.digest = visit.checksum if found.digest is None else found.digest
-        visit.has_scripts = len(found.links) < _FEW_LINKS and "<script" in html
+        visit.has_scripts = wanted is Links.ALL and len(found.links) < _FEW_LINKS and "<script" in html
         if note.wants_text:
             visit.text = masked_digest(parse(html))
         base = url if found.base is None else _base_of(url, found.base)
-        self._apply_directives(url, base, encoding, response, found, visit)
+        self._apply_directives(url, base, encoding, response, found, wanted, visit)
 
     def _apply_directives(
-        self, url: str, base: str, encoding: str, response: Response, found: Analysis, visit: Visit
+        self, url: str, base: str, encoding: str, response: Response, found: Analysis, wanted: Links, visit: Visit
     ) -> None:
         options, headers, links, now = self._options, response.headers, self._links, time.time()
         robots_lines = found.robots + headers.getall("X-Robots-Tag", [])
@@ -139,9 +146,14 @@ class Examiner:
             followed, unfollowed = followed + unfollowed, []
         elif "nofollow" in rules:
             followed, unfollowed = [], followed + unfollowed
-        visit.links = "\n".join(links.resolve_all(base, followed, encoding))
+        # A page with a query may lead into a filter trap, and what is cut there may have a better way in.
+        if wanted is Links.ALL or "?" in url:
+            visit.links = "\n".join(links.resolve_page(base, followed, encoding)[0])
+        else:
+            every, new = self._reported.resolve_page(base, followed, encoding, only_new=wanted is Links.NEW)
+            visit.links, visit.new_links = "\n".join(every), "\n".join(new)
         if unfollowed:
-            visit.nofollow_links = "\n".join(links.resolve_all(base, unfollowed, encoding))
+            visit.nofollow_links = "\n".join(links.resolve_page(base, unfollowed, encoding)[0])
         if found.media or alternates:
             from crawler.rules.media import resolve_media
 

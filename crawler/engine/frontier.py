@@ -34,7 +34,7 @@ class JobQueue(asyncio.Queue[Job]):
     """Never blocks whoever adds to it: workers both fill and drain it. Its middle lives on disk."""
 
     def _init(self, maxsize: int) -> None:
-        self._queue = self.spool = Spool[Job](block=4000)
+        self._queue = self.spool = Spool[Job](block=16_000)
         self._urgent = False
 
     def _put(self, job: Job) -> None:
@@ -90,7 +90,8 @@ class Frontier:
                 self._pass_over(visit.target, onward, Reason.TRAP, pattern)
             else:
                 self._admit(visit.target, onward, is_start=via.depth == 0)
-        if visit.links and (new := self.seen.unseen(visit.links.split("\n"))):
+        links = visit.links if visit.new_links is None else visit.new_links
+        if links and (new := self.seen.unseen(links.split("\n"))):
             inside = [link for link in new if link.startswith(self._scope.origin)] if len(new) <= 64 else new
             trail = self._traps.extend(via.trail, url, via.source or url, visit.checksum, visit.text, inside)
             if self._max_depth is None:

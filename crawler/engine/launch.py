@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 CAN_LAUNCH = bool(sys.executable) and not getattr(sys, "frozen", False)
 # Without these, glibc hands each parsed tree's memory back to the kernel, which halves the parser's speed.
-_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(24 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
+_MALLOC = {
+    "MALLOC_TRIM_THRESHOLD_": str(24 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # transparent huge pages: a quarter of the page faults
+}
 _early: list["Family"] = []
 
 

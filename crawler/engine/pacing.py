@@ -5,7 +5,8 @@ from collections import deque
 
 START, CEILING = 4, 32
 LARGEST_BATCH = 64
-BATCH_SECONDS = 0.2
+BATCH_SECONDS = 0.2  # the window learns only from finished batches
+FIXED_BATCH_SECONDS = 0.45  # a fixed one need not learn, and each batch ends with an idle connection
 
 
 class Window:
@@ -122,7 +123,7 @@ class Pacer:
         self.paused_until = 0.0
         self._least_gap = 1 / rate if rate else 0.0
         self._lent_at = -math.inf
-        self._page_seconds = BATCH_SECONDS
+        self._page_seconds = self._batch_seconds = FIXED_BATCH_SECONDS if concurrency else BATCH_SECONDS
         self._answers = 0
 
     @property
@@ -146,8 +147,8 @@ class Pacer:
         """Large enough to make messages cheap, small enough to keep all slots busy and to react in time."""
         if self.gap:
             return 1
-        limit = self.window.limit
-        return max(1, min(LARGEST_BATCH, int(BATCH_SECONDS / self._page_seconds), queued // limit, self._answers // 16))
+        in_time = int(self._batch_seconds / self._page_seconds)
+        return max(1, min(LARGEST_BATCH, in_time, queued // (2 * self.window.limit), self._answers // 16))
 
     def lend(self, now: float) -> None:
         self.busy += 1

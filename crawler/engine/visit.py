@@ -1,6 +1,7 @@
 """What passes between the coordinator and the workers: URLs out, facts back."""
 
 from dataclasses import dataclass, fields
+from enum import IntFlag
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -27,12 +28,20 @@ class Note(NamedTuple):
     is_robots: bool = False
 
 
+class Links(IntFlag):
+    """Which of a page's links to report. Most repeat, and only the new ones matter to the frontier."""
+
+    ALL = 1
+    NEW = 2  # those that this worker has not reported as new before; the coordinator must follow them
+
+
 class Batch(NamedTuple):
     """URLs to visit one after the other, so that a batch is one request at a time."""
 
     urls: list[str]
     notes: dict[str, Note]
     gap: float = 0.0  # seconds between any further requests that a URL needs
+    links: Links = Links.ALL  # of the URLs without a note
 
 
 @dataclass(slots=True)
@@ -47,6 +56,7 @@ class Visit:
     size: int = 0
     checksum: int = 0
     links: str = ""  # one a line: far cheaper to send and store than a list
+    new_links: str | None = None  # see Links.NEW
     nofollow_links: str = ""
     text: int | None = None  # see masked_digest
     digest: int = 0  # see content_digest

@@ -5,10 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from time import perf_counter, time
 
-from selectolax.lexbor import SelectolaxError
-
 from crawler.engine.facts import Examiner, describe, directives_checksum
-from crawler.engine.visit import Batch, Note, Setup, Visit
+from crawler.engine.visit import Batch, Links, Note, Setup, Visit
 from crawler.errors import FetchError
 from crawler.fetch.choose import choose_client
 from crawler.fetch.client import PartFailed, Request, Response
@@ -16,13 +14,17 @@ from crawler.fetch.download import download_robots
 from crawler.results import Reason
 from crawler.rules.retry import may_pass, retry_after
 
-LONGEST_BATCH = 0.5  # seconds, after which the rest of a batch goes back to the frontier
+LONGEST_BATCH = 1.0  # seconds, after which the rest of a batch goes back to the frontier
 _MOST_COOKIE_HOPS = 5
+# Bytes. Fetching and parsing evict each other from the processor's caches, so small pages are parsed in runs.
+_EXAMINE_AFTER = 128 * 1024
 _PLAIN = Note()
+
+Fetched = tuple[str, Response, Note, Visit]
 
 
 class Worker:
-    """`guard` is told the size of each page before it is parsed, and 0 afterwards."""
+    """`guard` is told the size of each page before it is parsed, and 0 after the last in a run."""
 
     def __init__(self, setup: Setup, guard: Callable[[int], None] = lambda size: None) -> None:
         self._client = choose_client(setup.options, setup.site)
@@ -34,14 +36,24 @@ class Worker:
     async def visit(self, batch: Batch) -> list[Visit]:
         """A visit for the first URL, and for as many of the next as is wise."""
         visits, halts, deadline = [], self._halts, perf_counter() + LONGEST_BATCH
+        unread: list[Fetched] = []
+        unread_bytes = 0
         for url in batch.urls:
-            visit = await self._visit(url, batch.notes.get(url, _PLAIN), batch.gap)
+            note = batch.notes.get(url, _PLAIN)
+            visit, response = await self._fetch(url, note, batch.gap)
             visits.append(visit)
+            if response:
+                unread.append((url, response, note, visit))
+                unread_bytes += len(response.body)
+                if unread_bytes > _EXAMINE_AFTER:
+                    self._examine(unread, batch.links)
+                    unread, unread_bytes, response = [], 0, None
             if visit.status in (429, 503):
                 self.halt()
-            in_trouble = visit.reason is Reason.UNREACHABLE or visit.status == 403
+            in_trouble = visit.reason or (visit.status != 200 and (visit.status == 403 or may_pass(visit.status)))
             if in_trouble or halts != self._halts or perf_counter() > deadline:
                 break
+        self._examine(unread, batch.links)
         return visits
 
     def halt(self) -> None:
@@ -51,35 +63,38 @@ class Worker:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _visit(self, url: str, note: Note, gap: float) -> Visit:
+    async def _fetch(self, url: str, note: Note, gap: float) -> tuple[Visit, Response | None]:
+        """Without a response, the visit is complete."""
         started, stalled_before = perf_counter(), self._stalls.total
         try:
             if note.is_robots:
-                return await self._read_robots(url)
-            response = await self._client.fetch(Request(url, _conditions(note), True, gap=gap))
+                return await self._read_robots(url), None
+            conditions = None if note is _PLAIN else _conditions(note)
+            response = await self._client.fetch(Request(url, conditions, True, gap=gap))
             if response.status == 304 and directives_checksum(response) != note.directives:
                 await asyncio.sleep(gap)  # the body is the same, but headers such as X-Robots-Tag are not
                 response = await self._client.fetch(Request(url, None, True))
             if 300 < response.status < 400:
                 response = await self._follow_back(url, response, note.loop or (url,), gap)
         except PartFailed as error:
-            return Visit(error.status, Reason.UNREACHABLE, str(error), retry_after=error.retry_after)
+            return Visit(error.status, Reason.UNREACHABLE, str(error), retry_after=error.retry_after), None
         except FetchError as error:
             reason = Reason.TOO_LARGE if error.kind == "too-large" else Reason.UNREACHABLE
             seconds = perf_counter() - started
-            return Visit(0, reason, str(error), fault=error.kind, seconds=seconds, waited=seconds)
-        fetched = perf_counter()
-        self._guard(len(response.body))
-        try:
-            visit = self._examiner.examine(url, response, note)
-        except (MemoryError, SelectolaxError):
-            visit = Visit(200, Reason.TOO_COMPLEX, "parsing it takes too much memory")
-        self._guard(0)
-        visit.seconds = fetched - started
+            return Visit(0, reason, str(error), fault=error.kind, seconds=seconds, waited=seconds), None
+        visit = Visit(response.status)
+        visit.seconds = perf_counter() - started
         visit.waited = visit.seconds - self._stalls.lately(stalled_before)
-        visit.hint = visit.hint or response.hint
-        self._stalls.add(perf_counter() - fetched)
-        return visit
+        visit.hint = response.hint
+        return visit, response
+
+    def _examine(self, fetched: list[Fetched], links: Links) -> None:
+        started = perf_counter()
+        for url, response, note, visit in fetched:
+            self._guard(len(response.body))
+            self._examiner.examine(url, response, note, links if note is _PLAIN else Links.ALL, visit)
+        self._guard(0)
+        self._stalls.add(perf_counter() - started)
 
     async def _follow_back(self, url: str, first: Response, loop: tuple[str, ...], gap: float) -> Response:
         """A site that redirects back to the same URL insists on a cookie or a session id: let it have them."""
@@ -127,8 +142,6 @@ class _Stalls:
         return self.total - max(since, self._before_turn[0])
 
 
-def _conditions(note: Note) -> dict[str, str] | None:
-    if note is _PLAIN:
-        return None
+def _conditions(note: Note) -> dict[str, str]:
     pairs = (("If-None-Match", note.etag), ("If-Modified-Since", note.last_modified))
     return {name: value for name, value in pairs if value}

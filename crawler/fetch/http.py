@@ -8,6 +8,7 @@ aiohttp's documented surface: tests/test_http.py holds this module to ClientSess
 import asyncio
 import os
 from collections import defaultdict
+from time import monotonic
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
@@ -48,7 +49,7 @@ class HttpClient:
             while idle:
                 line = idle.pop()
                 if not line.reusable():
-                    line.connection.close()
+                    line.close()
                     continue
                 try:
                     return await self._exchange(line, route, request, origin)
@@ -72,16 +73,16 @@ class HttpClient:
             "GET", route.url, loop=self._loop, ssl=route.tls, proxy=route.proxy, proxy_headers=route.proxy_headers
         )
         async with asyncio.timeout(self._options.timeout):
-            return _Line(await self._connector.connect(request, [], aiohttp.ClientTimeout()))
+            return _Line(await self._connector.connect(request, [], aiohttp.ClientTimeout()), self._options.timeout)
 
     def _close_idle(self, origin: str) -> None:
         lines = self._idle.pop(origin)
         while lines:
-            lines.pop().connection.close()
+            lines.pop().close()
 
     async def _exchange(self, line: "_Line", route: Route, request: Request, origin: str) -> Response:
         line.body = None
-        line.start_clock(self._loop, self._options.timeout)
+        line.start_clock()
         finished = False
         try:
             line.send(_serialize(request, route))
@@ -92,27 +93,28 @@ class HttpClient:
             headers = message.headers
             response = Response(message.code, headers)
             if not request.html_only or (message.code == 200 and is_html(headers.get("Content-Type", ""))):
-                response.body = await self._read(line, body, request)
+                is_whole = body.is_eof() and body.total_bytes <= request.max_bytes  # most small pages
+                response.body = body.read_nowait() if is_whole else await self._read(line, body, request)
             elif not body.is_eof() and int(headers.get("Content-Length", WORTH_DRAINING)) < WORTH_DRAINING:
                 await self._read(line, body, Request(request.url, max_bytes=WORTH_DRAINING, truncate=True))
             finished = body.is_eof()
             return response
         finally:
-            line.clock.cancel()
+            line.deadline = None
             if finished:
                 self._idle[origin].append(line)
             else:
                 line.handler.abort()
-                line.connection.close()
+                line.close()
 
     async def _read(self, line: "_Line", body: StreamReader, request: Request) -> bytes:
         chunks, size, large = [], 0, False
         try:
             while size <= request.max_bytes and not body.at_eof():
                 if size > LARGE_BODY and not large:
-                    line.clock.cancel()  # waiting for our own turn is not the server's delay
+                    line.deadline = None  # waiting for our own turn is not the server's delay
                     large = await self._large_bodies.acquire()
-                    line.start_clock(self._loop, self._options.timeout)
+                    line.start_clock()
                 chunks.append(await body.readany())
                 size += len(chunks[-1])
         finally:
@@ -128,11 +130,13 @@ class HttpClient:
 class _Line:
     """One kept-alive connection, and the reply that it is reading."""
 
-    __slots__ = ("body", "clock", "connection", "handler")
+    __slots__ = ("_alarm", "_connection", "_timeout", "body", "deadline", "handler")
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, timeout: float) -> None:
         assert connection.protocol is not None
-        self.connection = connection
+        self._connection, self._timeout = connection, timeout
+        self._alarm: asyncio.TimerHandle | None = None
+        self.deadline: float | None = None
         self.handler: ResponseHandler = connection.protocol
         self.body: StreamReader | None = None
         self.handler.set_response_params(
@@ -151,11 +155,25 @@ class _Line:
             raise aiohttp.ServerDisconnectedError
         transport.write(data)
 
-    def start_clock(self, loop: asyncio.AbstractEventLoop, seconds: float) -> None:
-        self.clock = loop.call_later(seconds, self._expire)
+    def start_clock(self) -> None:
+        """One timer serves many requests: setting and cancelling one for each would cost a tenth of the request."""
+        self.deadline = monotonic() + self._timeout
+        if self._alarm is None:
+            self._check_clock()
 
-    def _expire(self) -> None:
-        (self.handler if self.body is None else self.body).set_exception(TimeoutError())
+    def close(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._connection.close()
+
+    def _check_clock(self) -> None:
+        self._alarm = None
+        if self.deadline is None:
+            return
+        if (left := self.deadline - monotonic()) > 0:
+            self._alarm = asyncio.get_running_loop().call_later(left, self._check_clock)
+        else:
+            (self.handler if self.body is None else self.body).set_exception(TimeoutError())
 
 
 def _serialize(request: Request, route: Route) -> bytes:

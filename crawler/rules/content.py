@@ -2,9 +2,9 @@
 
 import re
 import string
-from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser
+from zlib_ng.zlib_ng import crc32
 
 from crawler.rules.traps import mask
 from crawler.rules.tree import select

@@ -9,7 +9,7 @@ from crawler.rules.analysis import Analysis
 from crawler.rules.content import content_digest
 from crawler.rules.directives import product_token, words
 from crawler.rules.structured import Things, structured_data
-from crawler.rules.tree import flatten, parse, select
+from crawler.rules.tree import flatten, hrefs_of, parse, select
 
 _MODIFIED = frozenset(
     {
@@ -22,6 +22,8 @@ _MODIFIED = frozenset(
     }
 )
 _NOT_CANONICAL = ("hreflang", "lang", "media", "type")  # with one of these, Google ignores the link
+# Each selector is tried on every element, so the void elements share one that most fail at once.
+_TELLING = ":empty:is(meta,area,base,frame),[rel],title,iframe"
 _BODY_TAG = re.compile("<body", re.IGNORECASE)
 
 
@@ -36,7 +38,7 @@ class HtmlAnalyzer:
         found = Analysis()
         anchors = tree.tags("a")
         some_nofollow = False
-        for node in select("[rel],meta,title,area,base,iframe,frame", tree.root):
+        for node in select(_TELLING, tree.root):
             tag = node.tag
             if tag == "meta":
                 self._read_meta(node, found)
@@ -58,7 +60,7 @@ class HtmlAnalyzer:
                 if href := node.attrs.get("href"):
                     (found.nofollow_links if _is_nofollow(node) else found.links).append(href)
         else:
-            found.links += filter(None, [node.attrs.get("href") for node in anchors])
+            found.links += filter(None, hrefs_of(anchors))
         if found.body_canonicals and not found.canonicals:
             found.canonicals = _canonicals_in_a_browsers_head(html)
         self._read_extras(tree, html, found)

@@ -16,7 +16,11 @@ def find_lastmod(own_dates: Iterable[str], headers: Mapping[str, str], now: floa
     if not header and not own_dates:
         return None
     sent = _read(headers.get("Date", ""))[0] or now
-    age = headers.get("Age", "")
+    return _first_sound(tuple(own_dates), header, sent, headers.get("Age", ""))
+
+
+@lru_cache(maxsize=256)  # pages of one deploy, fetched in the same second
+def _first_sound(own_dates: tuple[str, ...], header: str | None, sent: float, age: str) -> str | None:
     made = sent - int(age) if age.isdecimal() and len(age) < 12 else sent
     for text, lead in (*((date, _ZONES) for date in own_dates), (header or "", 0)):
         moment, spelled = _read(text)

@@ -78,12 +78,12 @@ class Traps:
 
     def _chain_weight(self, url: str, new: list[str]) -> int:
         """How much this page counts as a link of a chain; 0 if it leads anywhere else."""
-        if len(new) <= 4 and _NUMBER.search(url, url.index("/", 8)):
-            shape = mask(url)
-            if all(mask(link) == shape for link in new):
+        if len(new) <= 4 and _NUMBER.search(url, root := url.index("/", 8)):
+            shape = mask(url[root:])
+            if all(mask(link[root:]) == shape for link in new):
                 return 1
         # Far from today, a calendar's links to its own days are no sign of content.
-        year = _YEAR.search(url)
+        year = _YEAR.search(url, url.index("/", 8))
         return 8 if year and int(year[1]) not in self._likely_years and all(map(_YEAR.search, new)) else 0
 
     def _recombines(self, path: str, query: str, source_query: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections import Counter
+from operator import attrgetter, itemgetter
 
 from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -10,6 +11,7 @@ _SMALL_PAGE = 6000  # too short to cost more than a fraction of a second
 _WINDOW, _STRIDE = 192, 6000
 _MOST_UNCLOSED = 200
 _TAG = re.compile(r"<\\?(/?[a-z][\w:-]*+)(?=[\s/>])")
+_ATTRIBUTES, _HREF = attrgetter("attrs"), itemgetter("href")
 _NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
 # These close themselves, or decide what counts as a link or a head.
 _LEFT_ALONE = frozenset(
@@ -37,13 +39,21 @@ def select(query: str, under: LexborNode | None) -> list[LexborNode]:
     return _per_thread.selector.find(query, under) if under else []
 
 
+def hrefs_of(nodes: list[LexborNode]) -> list[str | None]:
+    try:
+        return list(map(_HREF, map(_ATTRIBUTES, nodes)))
+    except KeyError:  # `get` is slower
+        return [node.attrs.get("href") for node in nodes]
+
+
 def flatten(html: str) -> str:
     """`html`, with any element that is left open hundreds of times made a void one. Links and text survive."""
     if len(html) < _SMALL_PAGE:
         return html
     # Counting every tag would cost more than parsing, so a sample decides whether to look.
     sample = "".join([html[at : at + _WINDOW] for at in range(_STRIDE // 2, len(html), _STRIDE)])
-    if not _unclosed(sample, 6 + len(sample) // 300):
+    allowed = 6 + len(sample) // 300
+    if sample.count("<") - sample.count("</") <= allowed or not _unclosed(sample, allowed):
         return html
     for name in _unclosed(_without_scripts(html), _MOST_UNCLOSED):
         html = re.sub(rf"<(/?){re.escape(name)}(?=[\s/>])", r"<\1wbr", html, flags=re.IGNORECASE)
