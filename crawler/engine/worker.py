@@ -16,11 +16,7 @@ from crawler.rules.retry import may_pass, retry_after
 
 LONGEST_BATCH = 1.0  # seconds, after which the rest of a batch goes back to the frontier
 _MOST_COOKIE_HOPS = 5
-# Bytes. Fetching and parsing evict each other from the processor's caches, so small pages are parsed in runs.
-_EXAMINE_AFTER = 128 * 1024
 _PLAIN = Note()
-
-Fetched = tuple[str, Response, Note, Visit]
 
 
 class Worker:
@@ -32,28 +28,32 @@ class Worker:
         self._guard = guard
         self._halts = 0
         self._stalls = _Stalls()
+        self._loop = asyncio.get_running_loop()
+        self._unread = deque[tuple[str, Response, Note, Links, Visit]]()
+        self._bug: Exception | None = None
 
     async def visit(self, batch: Batch) -> list[Visit]:
         """A visit for the first URL, and for as many of the next as is wise."""
         visits, halts, deadline = [], self._halts, perf_counter() + LONGEST_BATCH
-        unread: list[Fetched] = []
-        unread_bytes = 0
         for url in batch.urls:
             note = batch.notes.get(url, _PLAIN)
             visit, response = await self._fetch(url, note, batch.gap)
             visits.append(visit)
             if response:
-                unread.append((url, response, note, visit))
-                unread_bytes += len(response.body)
-                if unread_bytes > _EXAMINE_AFTER:
-                    self._examine(unread, batch.links)
-                    unread, unread_bytes, response = [], 0, None
+                # Once the next request is out, with all replies of this turn: the wait for the server is put to use,
+                # and fetching and parsing do not keep evicting each other from the processor's caches.
+                if not self._unread:
+                    self._loop.call_soon(self._examine)
+                self._unread.append((url, response, note, batch.links if note is _PLAIN else Links.ALL, visit))
+                del response
             if visit.status in (429, 503):
                 self.halt()
             in_trouble = visit.reason or (visit.status != 200 and (visit.status == 403 or may_pass(visit.status)))
             if in_trouble or halts != self._halts or perf_counter() > deadline:
                 break
-        self._examine(unread, batch.links)
+        self._examine()
+        if self._bug:
+            raise self._bug
         return visits
 
     def halt(self) -> None:
@@ -88,11 +88,15 @@ class Worker:
         visit.hint = response.hint
         return visit, response
 
-    def _examine(self, fetched: list[Fetched], links: Links) -> None:
+    def _examine(self) -> None:
         started = perf_counter()
-        for url, response, note, visit in fetched:
-            self._guard(len(response.body))
-            self._examiner.examine(url, response, note, links if note is _PLAIN else Links.ALL, visit)
+        try:
+            while self._unread:
+                page = self._unread.popleft()
+                self._guard(len(page[1].body))
+                self._examiner.examine(*page)
+        except Exception as error:  # ours or the user's analyzer's: it ends the crawl
+            self._bug = error
         self._guard(0)
         self._stalls.add(perf_counter() - started)
 
