@@ -5,6 +5,7 @@ import gzip
 import socket
 import ssl
 import threading
+import time
 import zlib
 from contextlib import closing, suppress
 
@@ -184,3 +185,11 @@ def test_https_goes_through_a_tunnel(serve, crawl, tls):
     assert b"bWU6cHc=" in heads[0]
     assert b"\nAuthorization" not in heads[0]
     assert not any("Proxy-Authorization" in hit.headers for hit in site.hits)
+
+
+def test_each_request_on_a_kept_connection_has_its_own_time(serve):
+    site = serve({"*": lambda hit: time.sleep(float(hit.target[1:])) or Reply("hi")})
+    in_time = [Request(f"{site.origin}/0.2")] * 4
+    assert [response.body for response in fetch_all(site, *in_time, timeout=0.6)] == [b"hi"] * 4
+    with pytest.raises(FetchError, match=r"timed out after 0\.6 s"):
+        fetch_all(site, *in_time, Request(f"{site.origin}/1.5"), timeout=0.6)

@@ -9,6 +9,8 @@ import pytest
 from crawls import canonical, leaves, locs_in, prose, tree
 from loopback import Reply, html, moved, plain
 
+import crawler
+
 NOINDEX = '<meta name="robots" content="noindex">'
 
 
@@ -220,6 +222,16 @@ def test_filters_are_cut_but_their_products_are_listed(crawl, spell):
     assert list(outcome.summary.traps) == ["/shop?*"]
     assert outcome.listed > set(items)
     assert len(outcome.listed) < 1500
+
+
+@pytest.mark.parametrize("processes", [0, 1])
+def test_a_link_cut_in_a_trap_is_listed_when_a_sound_page_has_it(serve, tmp_path, processes):
+    pages = {"/": html("/s/", "/w/a"), "*": html("d/", "x")}
+    steps = "abcdefghijkl"  # a long way round, so that the trap comes first
+    pages |= {f"/w/{step}": html(f"/w/{after}") for step, after in itertools.pairwise(steps)}
+    site = serve(pages | {"/w/l": html("/s/d/d/x")})
+    crawler.crawl(site.url, tmp_path, processes=processes)  # with no handler, workers report only new links
+    assert site.origin + "/s/d/d/x" in locs_in(tmp_path)
 
 
 def test_honest_pagination_and_catalogues_are_never_cut(crawl):

@@ -3,6 +3,8 @@ import json
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from loopback import SHARED, needs_shared
 
 from crawler import CrawlOptions, HtmlAnalyzer, Reason
@@ -107,6 +109,23 @@ def test_robots_groups_follow_the_rfc():
     assert not allows("User-agent: crawler\nCrawl-delay: 1\nUser-agent: b\nDisallow: /x")
     assert allows("User-agent: crawler\nDisallow:\nUser-agent: *\nDisallow: /")
     assert Robots("User-agent: b\nCrawl-delay: 9\nUser-agent: *\nCrawl-delay: 0.5", "crawler").delay == 0.5
+
+
+pieces = st.lists(st.sampled_from([*"/ab*$?=.;# é", "%61", "%2F", "%C3%A9", "%", "index.html"]), max_size=5).map(
+    "".join
+)
+robots_lines = st.one_of(
+    st.sampled_from(["User-agent: *", "User-agent: crawler", "User-agent: b"]),
+    st.tuples(st.sampled_from(["Disallow: ", "disalow:/", "Disallow /", "Allow: /"]), pieces).map("".join),
+)
+
+
+@settings(max_examples=1000)
+@given(st.lists(robots_lines, max_size=5), st.lists(pieces, min_size=5, max_size=5))
+def test_robots_shortcut_agrees_with_protego(lines, paths):
+    robots = Robots("\n".join(["User-agent: *", *lines]), "crawler")
+    for url in (normalize(f"http://e.com/{path}") for path in paths):
+        assert robots.allows(url) == robots._rules.can_fetch(url, "us")
 
 
 @needs_shared

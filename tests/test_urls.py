@@ -68,6 +68,23 @@ def test_shortcuts_and_caches_agree_with_the_url_parser(some, bases):
         assert [url for url in links.resolve_page(base, some)[0] if url.startswith("http")] == list(expected)
 
 
+@settings(max_examples=400)
+@given(st.lists(st.tuples(st.sampled_from(BASES), st.lists(hrefs, max_size=4)), max_size=8))
+def test_new_links_leave_out_only_what_an_earlier_page_had(pages):
+    links, reported = LinkResolver(), set()
+    for base, some in pages * 2:
+        every = set(LinkResolver().resolve_page(base, some)[0])
+        new = set(links.resolve_page(base, some, only_new=True)[1])
+        reported |= new
+        assert new <= every <= reported
+
+
+def test_a_blank_counts_only_before_a_fragment():
+    links = LinkResolver()
+    for _ in range(2):
+        assert list(links.resolve_page(BASES[0], ["/a ", "/a #b"])[0]) == ["http://e.com/a", "http://e.com/a%20"]
+
+
 @needs_shared
 def test_web_platform_cases():
     cases = json.loads((SHARED / "data/wpt-url/urltestdata.json").read_text())

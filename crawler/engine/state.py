@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from operator import attrgetter
 from time import monotonic
 from typing import Any, Self
 
@@ -30,8 +29,11 @@ log = logging.getLogger("crawler")
 RUNS_TO_KEEP = 3  # a page that fails only for now keeps its entry for this many runs
 _SAVE_EVERY = 1.0
 _NOT_VISITS = INCOMPLETE | {Reason.ROBOTS, Reason.PAGE_LIMIT}
-_facts_of = attrgetter(*FACTS)
 _COLUMNS = f"url, run, misses, links, nofollow_links, extra, {', '.join(FACTS)}"
+# sqlite3 binds None and booleans several times slower than text and integers, so rows hold "" for NULL.
+_VALUES = {"misses": "0"} | dict.fromkeys(("extra", "reason", "target", "lastmod", "text"), "nullif(?, '')")
+_SLOTS = ", ".join(_VALUES.get(name, "?") for name in _COLUMNS.split(", "))
+_STORE = f"REPLACE INTO visits ({_COLUMNS}) VALUES ({_SLOTS})"
 
 
 class State:
@@ -153,7 +155,7 @@ class State:
         self._rows, self._confirmed, self._listed = [], [], []
         with self._naming_faults(), self._db as db:
             db.execute("BEGIN")
-            db.executemany(f"REPLACE INTO visits ({_COLUMNS}) VALUES (?{', ?' * _COLUMNS.count(',')})", rows)
+            db.executemany(_STORE, rows)
             db.executemany("UPDATE visits SET run = ?, misses = ? WHERE url = ?", confirmed)
             db.executemany("INSERT INTO listed VALUES (?, ?)", listed)
             if rows or confirmed:
@@ -169,14 +171,20 @@ class State:
             raise StateError(f"state file {self._path}: {error}") from None
 
     def _row(self, url: str, visit: Visit) -> tuple[Any, ...]:
-        extra = None
+        extra = ""
         if visit.media or visit.data is not None:
             try:
                 extra = json.dumps({"media": visit.media and asdict(visit.media), "data": visit.data})
             except TypeError as error:
                 raise StateError(f"with --state, the analyzer's data must fit JSON: {error}") from None
         links = f"\n{visit.links}".replace(f"\n{origin_of(url)}/", "\n/")
-        return (url, self._run, 0, links, visit.nofollow_links, extra, *_facts_of(visit))
+        reason, text = visit.reason and visit.reason.value, visit.text
+        return (
+            url, self._run, links, visit.nofollow_links, extra, visit.status, reason or "", visit.detail,
+            visit.target or "", +visit.noindex, visit.lastmod or "", visit.title, visit.size, visit.checksum,
+            "" if text is None else text, visit.digest, visit.etag, visit.last_modified, visit.directives,
+            +visit.sets_cookie,
+        )  # fmt: skip
 
     def _stored(self, url: str) -> tuple[int, int, Visit] | None:
         if self._is_new:

@@ -7,9 +7,10 @@ from selectolax.lexbor import LexborHTMLParser
 from zlib_ng.zlib_ng import crc32
 
 from crawler.rules.traps import mask
-from crawler.rules.tree import select
+from crawler.rules.tree import hrefs_of, select, select_first
 
 _UNSEEN = "script,style,noscript"
+_AROUND_THE_TEXT = f"{_UNSEEN},nav,footer,aside"
 _TOKEN_PARAMETER = re.compile(r"(?i)[?&](?:[\w-]*(?:token|nonce|csrf|sectok|build)|utm_\w+|\w*sid|v|ts?|_)=[^&\n]*")
 _NOISE = re.compile(
     rb"(?i)\d:\d\d:\d\d"  # a clock time
@@ -27,13 +28,15 @@ _WORD_WITH_DIGIT = re.compile(rb"0[0a]*+(?<=[0a]{7})")
 
 def content_digest(tree: LexborHTMLParser, title: str) -> int:
     """Of the title and the main text and links, without tokens, build ids and clock times. Changes the tree."""
-    main = tree.css_first("main,[role=main]") or tree.body
+    main, around = select_first("main,[role=main]", tree.body), _AROUND_THE_TEXT
+    if main is None or main.tag == "body":
+        main, around = tree.body, f"{around},body>header"
     if main is None:
         return 0
-    for node in select(f"{_UNSEEN},nav,footer,aside,body>header", main):
+    for node in select(around, main):
         if node.mem_id != main.mem_id:
             node.decompose(recursive=False)
-    links = "\n".join([node.attrs.sget("href") for node in select("a", main)])
+    links = "\n".join(hrefs_of(select("a", main)))
     if "?" in links:
         links = _TOKEN_PARAMETER.sub("", links)
     text = _without_noise(f"{title} {main.text(separator=' ')}".encode())

@@ -60,7 +60,7 @@ class HtmlAnalyzer:
                 if href := node.attrs.get("href"):
                     (found.nofollow_links if _is_nofollow(node) else found.links).append(href)
         else:
-            found.links += filter(None, hrefs_of(anchors))
+            found.links += hrefs_of(anchors)
         if found.body_canonicals and not found.canonicals:
             found.canonicals = _canonicals_in_a_browsers_head(html)
         self._read_extras(tree, html, found)

@@ -58,7 +58,7 @@ class Scope:
 
     def own_lines(self, lines: str) -> str:
         """`own` for URLs joined by line breaks."""
-        if lines.count("\n") + 1 == lines.count("\n" + self.folder) + lines.startswith(self.folder):
+        if not any(map(lines.__contains__, self._alias_prefixes)):
             return lines
         return "\n".join(dict.fromkeys(map(self.own, lines.split("\n"))))
 

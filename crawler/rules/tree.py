@@ -39,11 +39,17 @@ def select(query: str, under: LexborNode | None) -> list[LexborNode]:
     return _per_thread.selector.find(query, under) if under else []
 
 
-def hrefs_of(nodes: list[LexborNode]) -> list[str | None]:
+def select_first(query: str, under: LexborNode | None) -> LexborNode | None:
+    found = _per_thread.selector.find_first(query, under) if under else []  # type: ignore[attr-defined]
+    return found[0] if found else None
+
+
+def hrefs_of(nodes: list[LexborNode]) -> list[str]:
+    """Those that are not empty."""
     try:
-        return list(map(_HREF, map(_ATTRIBUTES, nodes)))
+        return list(filter(None, map(_HREF, map(_ATTRIBUTES, nodes))))
     except KeyError:  # `get` is slower
-        return [node.attrs.get("href") for node in nodes]
+        return [href for node in nodes if (href := node.attrs.get("href"))]
 
 
 def flatten(html: str) -> str:
