@@ -88,7 +88,7 @@ def main() -> int:
     options, chosen = _parse_arguments()
     if options.list:
         for each in WORKLOADS:
-            print(f"{each.suite:10}{each.name:16}{each.title}{' (only when named)' * each.on_request}")
+            print(f"{each.suite:10}{each.name:20}{each.title}{' (only when named)' * each.on_request}")
         return 0
     WORK.mkdir(exist_ok=True)
     options.json.parent.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,8 @@ def log_to_stderr(verbose: bool) -> None:
     log = logging.getLogger("crawler")
     log.addHandler(handler)
     log.setLevel(logging.INFO if verbose else logging.WARNING)
+    for name in ("distributed.batched", "distributed.client"):  # they add tracebacks to faults that we name ourselves
+        logging.getLogger(name).disabled = True
 
 
 def watching(verbose: bool) -> list[Extension]:
