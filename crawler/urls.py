@@ -73,10 +73,15 @@ def same_site(url: str, other: str) -> bool:
     return port == other_port if scheme == other_scheme else other_scheme == "https"
 
 
+def escape_header(value: str) -> str:
+    """Percent-encodes the raw bytes that a header may hold, in whatever encoding."""
+    return _NOT_ASCII.sub(lambda run: quote(run[0], errors="surrogateescape"), value)
+
+
 def resolve_header(base: str, value: str) -> str | None:
-    """Like `resolve`, for a header that may hold raw bytes in any encoding. None if it is no http(s) URL."""
+    """Like `resolve`, for a header. None if it is no http(s) URL."""
     try:
-        return resolve(base, _NOT_ASCII.sub(lambda run: quote(run[0], errors="surrogateescape"), value))
+        return resolve(base, escape_header(value))
     except ValueError:
         return None
 

@@ -102,6 +102,14 @@ def test_a_failing_page_is_kept_for_three_runs_with_what_lies_behind_it(serve, c
     assert crawl(site, state=state, force=True).reasons == {"/hub": "unreachable"}
 
 
+@pytest.mark.parametrize(("delay", "reasons"), [(0, {"/a": "redirect"}), (5, {})])
+def test_raw_bytes_in_a_refresh_header_are_escaped(crawl, state, delay, reasons):
+    head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nRefresh: %d; url=/caf\xe9\r\n\r\n" % delay
+    outcome = crawl({"/": html("/a"), "/a": Reply(raw=[head, b"<p>Moved"]), **leaves("/caf%E9")}, state=state)
+    assert "/caf%E9" in outcome.listed
+    assert outcome.reasons == reasons
+
+
 def test_a_refused_run_is_not_resumed(serve, crawl, state):
     site = serve(tree(30))
     crawl(site, state=state)

@@ -21,7 +21,7 @@ from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.retry import may_pass, retry_after
 from crawler.rules.tree import parse
-from crawler.urls import resolve, resolve_header, same_site
+from crawler.urls import escape_header, resolve, resolve_header, same_site
 
 _DOCUMENT = re.compile(
     r"(?i)\s*(?:application/(?:pdf|msword|rtf|postscript|epub|vnd\.(?:ms-(?:excel|powerpoint|word)|openxmlformats|oasis))"
@@ -134,7 +134,7 @@ class Examiner:
                 followed, visit.target = [*followed, visit.target], None
 
         if refresh := (found.refresh or "Refresh" in headers) and parse_refresh(
-            headers.getall("Refresh", []) + found.refresh
+            [*map(escape_header, headers.getall("Refresh", [])), *found.refresh]
         ):
             target = links.resolve(base, refresh[1], encoding)
             if refresh[0] and target and target != url:
