@@ -31,7 +31,10 @@ def format_moment(moment: datetime) -> str:
 def w3c_date(text: str) -> str | None:
     """An ISO 8601 or HTTP date, respelled for a sitemap. None if it is neither."""
     try:
-        return format_moment(datetime.fromisoformat(text.strip().upper()))
-    except (ValueError, OverflowError):
+        moment: datetime | None = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
         moment = parse_moment(text) if not text.strip()[:4].isdigit() else None
+    try:
         return format_moment(moment) if moment else None
+    except OverflowError:  # in UTC it falls outside the years 1 to 9999
+        return None
