@@ -78,7 +78,8 @@ class Page:
     @property
     def links(self) -> list[str]:
         """The page's absolute links, each once, outside and nofollow ones included."""
-        return self.link_lines.split("\n") if self.link_lines else []
+        # The lines hold a link twice if the page has it both with and without nofollow.
+        return list(dict.fromkeys(self.link_lines.split("\n"))) if self.link_lines else []
 
 
 @dataclass

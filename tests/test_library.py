@@ -103,6 +103,11 @@ def test_events_with_plain_and_async_handlers(serve, tmp_path):
     assert links == [(site.url, site.url + path) for path in ("a", "blank", "pic", "gone")]
 
 
+def test_a_link_with_and_without_nofollow_is_given_once(serve):
+    site = serve({"/": html("/a", body='<a rel="nofollow" href="/a"></a><a rel="nofollow" href="/b"></a>')})
+    assert list(crawler.links(site.url, processes=0)) == [site.url + "a", site.url + "b"]
+
+
 def test_errors_in_user_code_are_raised_and_the_old_sitemap_stands(serve, tmp_path):
     site = serve(tree(50))
     crawler.crawl(site.url, tmp_path, processes=0)
