@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 from secrets import token_hex
 from zlib import crc32
@@ -14,7 +15,10 @@ import pytest
 from crawls import leaves, locs_in, tree
 from loopback import Reply, command, html
 
-from crawler import CrawlFailed, StateError
+from crawler import CrawlFailed, CrawlOptions, Reason, StateError
+from crawler.engine.state import State
+from crawler.engine.visit import Visit
+from crawler.sitemap.entry import Entry
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 OLD, NEWER = "Tue, 05 Mar 2024 10:00:00 GMT", "Wed, 06 Mar 2024 10:00:00 GMT"
@@ -32,6 +36,22 @@ def with_etag(reply):
         return Reply(status=304, headers=headers) if unchanged else Reply(reply.body, headers=headers)
 
     return answer
+
+
+def test_each_lasting_field_of_a_visit_comes_back_from_its_own_column(state):
+    site, names = "https://example.com/", [each.name for each in fields(Visit)]
+    lasting = {name: f"the {name}" for name in names[: names.index("new_links")]}
+    lasting |= {"reason": Reason.REDIRECT, "media": Entry("", images=(site + "a.png",)), "links": f"{site}a\n{site}b"}
+    visits = {
+        site + "full": Visit(**lasting | {"noindex": True, "sets_cookie": False}),
+        site + "empty": Visit(),
+        site + "zero": Visit(text=0, sets_cookie=True),
+    }
+    with State(str(state), site, CrawlOptions()) as stored:
+        for url, visit in visits.items():
+            stored.reconcile(url, visit, may_keep=True)
+    with State(str(state), site, CrawlOptions()) as stored:
+        assert {url: stored.recall(url, wants_text=False) for url in visits} == visits
 
 
 def test_twenty_kills_at_random_moments(serve, tmp_path, state):

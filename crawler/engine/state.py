@@ -136,8 +136,9 @@ class State:
         return changes
 
     def unsent(self, after: str, most: int) -> list[str]:
+        query = "SELECT loc FROM unsent WHERE loc > ? ORDER BY loc LIMIT ?"
         with self._naming_faults():
-            return [loc for (loc,) in self._db.execute("SELECT loc FROM unsent WHERE loc > ? LIMIT ?", (after, most))]
+            return [loc for (loc,) in self._db.execute(query, (after, most))]
 
     def mark_sent(self, locs: list[str]) -> None:
         with self._saving():
@@ -168,9 +169,13 @@ class State:
         try:
             yield
         except sqlite3.Error as error:
-            raise StateError(f"state file {self._path}: {error}") from None
+            raise self._fault(error) from None
+
+    def _fault(self, error: sqlite3.Error) -> StateError:
+        return StateError(f"state file {self._path}: {error}")
 
     def _row(self, url: str, visit: Visit) -> tuple[Any, ...]:
+        """The values for _STORE. FACTS are spelled out, in their order, for speed."""
         extra = ""
         if visit.media or visit.data is not None:
             try:
@@ -192,7 +197,7 @@ class State:
         try:
             row = self._db.execute(f"SELECT {_COLUMNS} FROM visits WHERE url = ?", (url,)).fetchone()
         except sqlite3.Error as error:
-            raise StateError(f"state file {self._path}: {error}") from None
+            raise self._fault(error) from None
         if row is None:
             return None
         _, run, misses, links, nofollow_links, extra, *facts = row

@@ -56,7 +56,6 @@ class Visit:
     size: int = 0
     checksum: int = 0
     links: str = ""  # one a line: far cheaper to send and store than a list
-    new_links: str | None = None  # see Links.NEW
     nofollow_links: str = ""
     text: int | None = None  # see masked_digest
     digest: int = 0  # see content_digest
@@ -64,10 +63,11 @@ class Visit:
     last_modified: str = ""
     directives: int = 0  # checksum of the headers that hold rules
     sets_cookie: bool = False
-    has_scripts: bool = False
     media: Entry | None = None
     data: Any = None
     # The rest describes this one request, and is not stored.
+    new_links: str | None = None  # see Links.NEW
+    has_scripts: bool = False
     seconds: float = 0.0
     waited: float = 0.0  # the part of `seconds` that was not spent on our own parsing
     retry_after: float = 0.0
@@ -78,5 +78,4 @@ class Visit:
         return Visit, _values(self)  # several times faster than pickle's own way with slots
 
 
-FIELDS = [each.name for each in fields(Visit)]
-_values = attrgetter(*FIELDS)
+_values = attrgetter(*(each.name for each in fields(Visit)))
