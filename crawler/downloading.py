@@ -13,7 +13,7 @@ from crawler.options.read import ReadOptions
 from crawler.rules.retry import may_pass
 from crawler.sitemap.blocks import blocks_of
 from crawler.sitemap.document import Document, Family, OnProblem, Unreadable, in_memory
-from crawler.urls import origin_of, resolve_header, same_site, target_of, without_password
+from crawler.urls import authority_of, origin_of, resolve_header, same_site, target_of, without_password
 
 MAX_DOWNLOAD_BYTES = 100 * 2**20  # twice the protocol's limit
 MAX_AT_ONCE = 8
@@ -107,7 +107,7 @@ class PublishedSitemaps:
             if url is None:
                 self._on_problem(f"{named_in}: {without_password(loc)} is not an http or https URL")
             elif not self._options.allows(self._url, url):
-                self._on_problem(f"{named_in}: {url} is on another site; --host {url.split('/')[2]} reads it")
+                self._on_problem(f"{named_in}: {url} is on another site; --host {authority_of(url)} reads it")
             elif url not in self._read:
                 self._queue.append(_Wanted(url, depth, vouched_for))
 
@@ -129,7 +129,7 @@ class PublishedSitemaps:
     async def _download(self, wanted: _Wanted) -> Document:
         def may_follow(target: str) -> bool:
             if not self._options.allows(self._url, target):
-                raise FetchError(f"redirects to another site, {target}; --host {target.split('/')[2]} reads it")
+                raise FetchError(f"redirects to another site, {target}; --host {authority_of(target)} reads it")
             return True
 
         url, response = await download(self._client, Request(wanted.url, max_bytes=MAX_DOWNLOAD_BYTES), may_follow)

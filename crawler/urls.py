@@ -1,6 +1,7 @@
 """One spelling for each URL: resolved as a browser does, then made valid under RFC 3986."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 from fnmatch import translate
 from urllib.parse import quote, unquote
@@ -9,12 +10,17 @@ from ada_url import join_url
 
 MAX_LENGTH = 2047  # the sitemap protocol wants fewer than 2,048 characters
 
-_RIGHT_ESCAPE = "[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|40|5[B-E]|60|7[B-DF]"  # upper case, and of nothing unreserved
-_NEEDS_WORK = re.compile(rf"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?](?:(?<!%)|(?!{_RIGHT_ESCAPE})(?:[0-9A-Fa-f]{{2}})?)")
+RIGHT_ESCAPE = "[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|40|5[B-E]|60|7[B-DF]"  # upper case, and of nothing unreserved
+_NEEDS_WORK = re.compile(rf"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?](?:(?<!%)|(?!{RIGHT_ESCAPE})(?:[0-9A-Fa-f]{{2}})?)")
 _UNRESERVED = re.compile(r"[A-Za-z0-9\-._~]").fullmatch
 _VALID_ORIGIN = re.compile(r"https?://(?:[a-z0-9\-._~]+|\[[0-9a-f:.]+\])(?::\d+)?").fullmatch
 _OWN_SCHEME = re.compile(r"[\x00-\x20]*(?!https?:)[a-z][a-z0-9+.\-]*:", re.IGNORECASE).match
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+# Stands for a URL in a set: 64 bits, also where Python's hash has only 32.
+fingerprint: Callable[[str], int] = hash
+if sys.hash_info.width < 64:
+    fingerprint = lambda url: hash(url) << 32 | hash(url[::-1]) & 0xFFFFFFFF  # noqa: E731
 
 
 def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
@@ -50,6 +56,11 @@ def normalize(url: str) -> str:
 def origin_of(url: str) -> str:
     """Scheme, host and port of a normalized URL."""
     return url[: url.index("/", 8)]
+
+
+def authority_of(url: str) -> str:
+    """Host and port of a normalized URL, or of an origin."""
+    return url.split("/", 3)[2]
 
 
 def target_of(url: str) -> str:

@@ -10,7 +10,7 @@ from crawler.fetch.http import HttpClient
 from crawler.options.connection import ConnectionOptions
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Summary
-from crawler.urls import origin_of, split_origin
+from crawler.urls import authority_of, origin_of
 
 BATCH = 10_000
 _REFUSALS = {
@@ -43,8 +43,7 @@ async def submit(state: State, options: CrawlOptions, summary: Summary) -> None:
 
 
 async def _send(client: HttpClient, options: CrawlOptions, urls: list[str]) -> str | None:
-    _, host, port = split_origin(origin_of(urls[0]))
-    message = {"host": host + port, "key": options.indexnow, "urlList": urls}
+    message = {"host": authority_of(urls[0]), "key": options.indexnow, "urlList": urls}
     headers = {"Content-Type": "application/json; charset=utf-8"}
     request = Request(options.indexnow_endpoint, headers, post=json.dumps(message).encode())
     try:

@@ -4,14 +4,11 @@ Two URLs that share a hash lose one of them. With n URLs the chance that any is 
 37 million at a million URLs. Python keys the hash afresh in each run, so no pair collides twice.
 """
 
-import sys
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-fingerprint: Callable[[str], int] = hash
-if sys.hash_info.width < 64:
-    fingerprint = lambda url: hash(url) << 32 | hash(url[::-1]) & 0xFFFFFFFF  # noqa: E731
+from crawler.urls import fingerprint
 
 _BUCKETS = 256
 

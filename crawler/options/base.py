@@ -146,3 +146,9 @@ def web_address(value: Any) -> str:
         return normalize(typed if "://" in typed else f"https://{typed}")
     except ValueError:
         raise ValueError(f"{without_password(typed)!r} is not an http or https URL") from None
+
+
+def host_and_port(value: Any) -> str:
+    from crawler.urls import authority_of
+
+    return authority_of(web_address(value))

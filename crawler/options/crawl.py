@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import UsageError
-from crawler.options.base import one_of, option, positive, text, web_address, whole
+from crawler.options.base import host_and_port, one_of, option, positive, text, web_address, whole
 from crawler.options.connection import ConnectionOptions
 from crawler.options.output import OutputOptions
 
@@ -24,10 +24,6 @@ def _glob(value: Any) -> str:
     if not glob.startswith(("/", "*")):
         raise ValueError(f"globs match the whole path and query, so start with / or *, as in '*{glob}*'")
     return glob
-
-
-def _host(value: Any) -> str:
-    return web_address(value).split("/")[2]
 
 
 def _seed(value: Any) -> str:
@@ -49,7 +45,7 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
     seed_sitemap: bool = option(False, "Also start from the sitemap that the site publishes.", SCOPE)
     whole_site: bool = option(False, "Leave the start URL's folder.", SCOPE)
     subdomains: bool = option(False, "Also crawl subdomains, each into its own sitemap.", SCOPE)
-    host: tuple[str, ...] = option((), "Also crawl this host, into its own sitemap.", SCOPE, "HOST", _host)
+    host: tuple[str, ...] = option((), "Also crawl this host, into its own sitemap.", SCOPE, "HOST", host_and_port)
     any_scheme: bool = option(False, "Crawl http and https as two sites, instead of folding them.", SCOPE)
     public_url: str | None = option(None, "List this address in place of the one crawled.", SCOPE, "URL", web_address)
     max_pages: int | None = option(None, "Stop after this many pages.", SCOPE, "N", whole(1))
@@ -79,7 +75,9 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
 
     render: bool = option(False, "Run each page's scripts in Chromium.", BROWSER)
     browser: str | None = option(None, "Chromium's program, if it is not on PATH.", BROWSER, "FILE")
-    render_host: tuple[str, ...] = option((), "Let pages load scripts and data from it.", BROWSER, "HOST", _host)
+    render_host: tuple[str, ...] = option(
+        (), "Let pages load scripts and data from it.", BROWSER, "HOST", host_and_port
+    )
 
     state: str | None = option(None, "Resume from, and re-crawl against, this file.", RERUNS, "FILE")
     indexnow: str | None = option(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawler.options.base import option, web_address
+from crawler.options.base import host_and_port, option, web_address
 from crawler.options.connection import ConnectionOptions
 
 GROUP = "Sitemap"
@@ -11,9 +11,7 @@ GROUP = "Sitemap"
 @dataclass
 class ReadOptions(ConnectionOptions):
     follow: bool = option(True, "Read the sitemaps that an index lists, or only the index itself.", GROUP)
-    host: tuple[str, ...] = option(
-        (), "Also make requests to this host.", GROUP, "HOST", lambda value: web_address(value).split("/")[2]
-    )
+    host: tuple[str, ...] = option((), "Also make requests to this host.", GROUP, "HOST", host_and_port)
 
     @property
     def has_credentials(self) -> bool:
@@ -21,9 +19,9 @@ class ReadOptions(ConnectionOptions):
 
     def allows(self, source: str, url: str) -> bool:
         """Whether something read from the URL `source` may make us request `url`."""
-        from crawler.urls import same_site
+        from crawler.urls import authority_of, same_site
 
-        return same_site(source, url) or url.split("/")[2] in self.host
+        return same_site(source, url) or authority_of(url) in self.host
 
 
 @dataclass

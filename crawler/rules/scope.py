@@ -5,7 +5,7 @@ import re
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
 from crawler.rules.links import INVALID
-from crawler.urls import MAX_LENGTH, matcher, origin_of, resolve, split_origin, target_of
+from crawler.urls import MAX_LENGTH, authority_of, matcher, origin_of, resolve, split_origin, target_of
 
 _FILE_NAME = re.compile(r"(?i)[^/]*\.(?:[sx]?html?|php\d?|aspx?|jspx?|cfm|cgi|pl|do|action)$")
 
@@ -34,7 +34,7 @@ class Scope:
         self._excluded = matcher(options.exclude) if options.exclude else None
         self._unlisted = matcher(options.no_list) if options.no_list else None
         forms = [*other_forms(self.origin, options.any_scheme), typed or self.origin]
-        self._aliases = {f"{form}/": f"{self.origin}/" for form in forms if form.split("/")[2] not in options.host}
+        self._aliases = {f"{form}/": f"{self.origin}/" for form in forms if authority_of(form) not in options.host}
         self._crawled = self._public = f"{self.origin}/"
         if options.public_url:
             self._public = folder_of(options.public_url)

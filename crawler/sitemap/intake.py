@@ -14,11 +14,11 @@ from crawler.sitemap.records import PADDING, Block
 from crawler.sitemap.typed_dates import AmbiguousDate, sitemap_date
 from crawler.sitemap.validity import MIN_LENGTH, faults, shown
 from crawler.sitemap.values import add_extensions, is_missing, number, page_url
-from crawler.urls import MAX_LENGTH, origin_of
+from crawler.urls import MAX_LENGTH, RIGHT_ESCAPE, fingerprint, origin_of
 
 # Most values are in their final form already. These patterns accept only such values, at a fraction of the cost.
 _PLAIN = r"[A-Za-z0-9\-._~!$&()*+,;=:@/?]*+"
-_FINAL_TARGET = rf"/{_PLAIN}(?:%(?:[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|[46]0|5[B-E]|7[B-DF]){_PLAIN})*+"
+_FINAL_TARGET = rf"/{_PLAIN}(?:%(?:{RIGHT_ESCAPE}){_PLAIN})*+"
 _FINAL_DATE = re.compile(
     r"[12]\d\d\d-(?!02-29|02-3|0[469]-31|11-31)(?:0[1-9]|1[012])-(?:0[1-9]|[12]\d|3[01])"
     r"(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d))?",
@@ -39,7 +39,8 @@ class Intake:
         self._origin = ""
         self._is_final: Callable[[str], object] = lambda url: False
         self._columns_of = lru_cache(maxsize=256)(lambda keys: self._noting_ignored(Columns(keys)))
-        # 64-bit hashes packed in buckets: about 10 bytes a URL, where a set of them takes 70.
+        # Not the crawl's Seen, which is made for many look-ups of each URL: with one each, packed buckets are
+        # quicker, and take 10 bytes a URL instead of 70.
         self._seen = [bytearray() for _ in range(_BUCKETS)]
 
     def entries(self, block: Block) -> list[Entry]:
@@ -53,7 +54,7 @@ class Intake:
                 continue
             if entry is None:
                 continue
-            code = hash(entry.loc)
+            code = fingerprint(entry.loc)
             bucket, key = seen[code % _BUCKETS], _AS_BYTES(code)
             if bucket.find(key) >= 0:  # `in` is slower: it first tries the key as a number
                 self.duplicates += 1
