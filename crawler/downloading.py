@@ -126,13 +126,13 @@ class PublishedSitemaps:
         self._read.update(fresh)
         return documents
 
-    async def _download(self, wanted: _Wanted) -> Document:
-        def may_follow(target: str) -> bool:
-            if not self._options.allows(self._url, target):
-                raise FetchError(f"redirects to another site, {target}; --host {authority_of(target)} reads it")
-            return True
+    def _refuse_other_site(self, target: str) -> None:
+        if not self._options.allows(self._url, target):
+            raise FetchError(f"redirects to another site, {target}; --host {authority_of(target)} reads it")
 
-        url, response = await download(self._client, Request(wanted.url, max_bytes=MAX_DOWNLOAD_BYTES), may_follow)
+    async def _download(self, wanted: _Wanted) -> Document:
+        request = Request(wanted.url, max_bytes=MAX_DOWNLOAD_BYTES)
+        url, response = await download(self._client, request, self._refuse_other_site)
         if response.status != 200:
             lasting = not may_pass(response.status) and response.status != 401
             raise (_Missing if lasting else FetchError)(f"HTTP {response.status}")

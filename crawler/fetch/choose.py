@@ -4,7 +4,7 @@ import asyncio
 from importlib.util import find_spec
 
 from crawler.errors import FetchError, UsageError
-from crawler.fetch.client import Client, Request, Response, too_large
+from crawler.fetch.client import Client, Request, Response, timed_out, too_large
 from crawler.options.crawl import CrawlOptions
 
 
@@ -39,7 +39,7 @@ class _Supervised:
             async with asyncio.timeout(self._timeout):
                 response = await self._client.fetch(request)
         except TimeoutError:
-            raise FetchError(f"timed out after {self._timeout:g} s", "timeout") from None
+            raise timed_out(self._timeout) from None
         except OSError as error:
             raise FetchError(str(error)) from None
         if len(response.body) > request.max_bytes and not request.truncate:

@@ -66,5 +66,9 @@ def is_html(content_type: str) -> bool:
     return content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))
 
 
+def timed_out(seconds: float) -> FetchError:
+    return FetchError(f"timed out after {seconds:g} s", "timeout")
+
+
 def too_large(request: Request) -> FetchError:
     return FetchError(f"larger than the size limit of {request.max_bytes / 2**20:g} MiB", "too-large")

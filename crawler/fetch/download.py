@@ -20,16 +20,15 @@ class TooManyRedirects(FetchError):
 
 
 async def download(
-    client: Client, request: Request, may_follow: Callable[[str], bool] = lambda url: True
+    client: Client, request: Request, check_target: Callable[[str], None] = lambda url: None
 ) -> tuple[str, Response]:
-    """The final URL and its response, whatever the status."""
+    """The final URL and its response, whatever the status. `check_target` raises to refuse a redirect."""
     for _ in range(MAX_REDIRECTS + 1):
         response = await fetch_patiently(client, request)
         target = response.redirect_from(request.url)
         if not target:
             return request.url, response
-        if not may_follow(target):
-            raise FetchError(f"redirects to another site, {target}")
+        check_target(target)
         request = replace(request, url=target)
     raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
 

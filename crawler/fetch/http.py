@@ -17,7 +17,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.streams import EofStream, StreamReader
 
 from crawler.errors import FetchError
-from crawler.fetch.client import Request, Response, is_html, too_large
+from crawler.fetch.client import Request, Response, is_html, timed_out, too_large
 from crawler.fetch.route import PinningResolver, Route
 from crawler.options.connection import ConnectionOptions
 
@@ -188,7 +188,7 @@ def _explain(error: Exception, timeout: float) -> FetchError:
     """Our own words throughout: aiohttp's may quote the proxy's password or the site's bytes."""
     match error:
         case TimeoutError():
-            return FetchError(f"timed out after {timeout:g} s", "timeout")
+            return timed_out(timeout)
         case aiohttp.ClientConnectorDNSError():
             return FetchError(f"DNS lookup of {error.host} failed", "dns")
         case aiohttp.ClientConnectorCertificateError():
