@@ -14,7 +14,7 @@ from crawler.errors import UsageError
 from crawler.options.build import BuildOptions
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.intake import Intake
-from crawler.sitemap.records import BLOCK_RECORDS, Block, read_records, source_name
+from crawler.sitemap.records import BLOCK_RECORDS, RecordBlock, read_records, source_name
 from crawler.sitemap.writer import SitemapWriter
 
 Record = str | Mapping[str, Any] | Entry
@@ -75,7 +75,7 @@ class _Job:
         else:
             raise UsageError(f"expected a path or an iterable of records, not {type(records).__name__}")
         self.options, self.intake = options, Intake(options, place, on_problem)
-        self.block: Block | None = None
+        self.block: RecordBlock | None = None
         self.summary = BuildSummary()
 
     async def steps(self) -> AsyncGenerator[None, None]:
@@ -90,16 +90,16 @@ class _Job:
             done = writer.publish()
         self.summary = BuildSummary(done.count, intake.duplicates, intake.skipped, intake.ignored, done.files, done.url)
 
-    def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[Block, None, None]:
+    def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[RecordBlock, None, None]:
         if isinstance(records, str | os.PathLike):
             yield from read_records(os.fspath(records), self.options.input_format)
             return
         start, rest = 1, map(_snapshot, records)
         while block := list(islice(rest, BLOCK_RECORDS)):
-            yield Block(range(start, start + len(block)), block)
+            yield RecordBlock(range(start, start + len(block)), block)
             start += len(block)
 
-    async def async_blocks(self, records: Records) -> AsyncGenerator[Block, None]:
+    async def async_blocks(self, records: Records) -> AsyncGenerator[RecordBlock, None]:
         if not isinstance(records, AsyncIterable):
             with closing(self.blocks(records)) as blocks:
                 for each in blocks:
@@ -110,9 +110,9 @@ class _Job:
         async for record in records:
             block.append(_snapshot(record))
             if len(block) == BLOCK_RECORDS:
-                yield Block(range(start, start + len(block)), block)
+                yield RecordBlock(range(start, start + len(block)), block)
                 start, block = start + len(block), []
-        yield Block(range(start, start + len(block)), block)
+        yield RecordBlock(range(start, start + len(block)), block)
 
 
 def _snapshot(record: Record) -> Record:

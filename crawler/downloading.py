@@ -12,7 +12,7 @@ from crawler.fetch.http import HttpClient
 from crawler.options.read import ReadOptions
 from crawler.rules.retry import may_pass
 from crawler.sitemap.blocks import blocks_of
-from crawler.sitemap.document import Document, Family, OnProblem, Unreadable, in_memory
+from crawler.sitemap.document import Document, OnProblem, SourceFiles, Unreadable, in_memory
 from crawler.urls import authority_of, origin_of, resolve_header, same_site, target_of, without_password
 
 MAX_DOWNLOAD_BYTES = 100 * 2**20  # twice the protocol's limit
@@ -40,7 +40,7 @@ class PublishedSitemaps:
     def __init__(self, url: str, options: ReadOptions, on_problem: OnProblem) -> None:
         self._url, self._options, self._on_problem = url, options, on_problem
         self._client = HttpClient(options, url)
-        self._family = Family(on_problem)
+        self._files = SourceFiles(on_problem)
         self._queue: deque[_Wanted] = deque()
         self._read: set[str] = set()
 
@@ -55,7 +55,7 @@ class PublishedSitemaps:
                     ready = await self._download_all(wanted)
                     continue
                 yield (document := ready.pop(0))
-                self._want(self._family.new_children(document), document.name, document.depth + 1, document.vouched_for)
+                self._want(self._files.new_children(document), document.name, document.depth + 1, document.vouched_for)
                 document.open = in_memory(b"")  # the caller may hold on to it during the next downloads
                 if not document.children:  # the shards so far tell how many more will fit in memory
                     largest = max(largest, document.stored)

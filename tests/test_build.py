@@ -20,7 +20,7 @@ from crawler.options.output import CHANGEFREQS
 from crawler.reading import read
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.sitemap.intake import Intake
-from crawler.sitemap.records import Block
+from crawler.sitemap.records import RecordBlock
 from crawler.sitemap.validity import faults, is_hreflang
 from crawler.urls import normalize
 
@@ -43,7 +43,7 @@ def built(records, **options):
 
 
 def taken(*records, **options):
-    return Intake(BuildOptions(**options), "record", None).entries(Block(range(1, len(records) + 1), records))
+    return Intake(BuildOptions(**options), "record", None).entries(RecordBlock(range(1, len(records) + 1), records))
 
 
 paths = st.lists(st.sampled_from([*"ab/.?&'#[| é~", "..", "%2e", "%2F", "%2f", "%41", "%7E", "%7F", "%C3", "%"]))

@@ -32,7 +32,7 @@ class Report:
         for path in self._paths:
             if path.suffix.lower() not in _WRITERS:
                 raise UsageError(f"--report {path}: the name must end in .csv, .jsonl or .html")
-        folder = None  # spools lie beside a report, because the system's temporary folder is often memory
+        folder = None  # rows wait beside a report, because the system's temporary folder is often memory
         for path in self._paths:
             with _explained(path, UsageError):
                 folder = _prepare(path)

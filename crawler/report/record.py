@@ -6,13 +6,13 @@ from functools import cached_property
 from io import RawIOBase
 from typing import Any, NamedTuple
 
-from crawler.report.spool import Spool
+from crawler.report.disk_list import DiskList
 from crawler.results import BROKEN_LINKS, FAILURES, Page, Reason
 
 MAX_HOLDERS = 100  # pages named for one broken link; the rest are counted
 MAX_TRACED = 100_000  # broken URLs whose holders are looked for; bounds memory
 
-_DEAD_ENDS = BROKEN_LINKS | {Reason.UNREACHABLE}
+_TRACED_REASONS = BROKEN_LINKS | {Reason.UNREACHABLE}
 _VERDICTS = {None: ("listed", "")} | {
     reason: ("failed" if reason in FAILURES else "skipped", reason.value) for reason in Reason
 }
@@ -51,7 +51,7 @@ class Holders:
 class Record:
     def __init__(self, rows: RawIOBase, links: RawIOBase, redirects: RawIOBase, audit: bool) -> None:
         self.audit = audit
-        self._rows, self._links, self._redirects = Spool(rows), Spool(links), Spool(redirects)
+        self._rows, self._links, self._redirects = DiskList(rows), DiskList(links), DiskList(redirects)
         self._broken: list[str] = []
         self.renamed: tuple[str, str] | None = None  # one URL and its other address under --public-url
 
@@ -70,7 +70,7 @@ class Record:
             self._links.append((url, page.link_lines), 100 + len(page.link_lines))
         if reason == "redirect":
             self._redirects.append((url, page.target), 100 + len(url))
-        elif reason in _DEAD_ENDS and len(self._broken) < MAX_TRACED:
+        elif reason in _TRACED_REASONS and len(self._broken) < MAX_TRACED:
             self._broken.append(url)
 
     def tuples(self) -> Iterator[tuple[Any, ...]]:

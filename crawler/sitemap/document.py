@@ -89,7 +89,7 @@ def in_memory(body: bytes) -> Callable[[], io.BufferedReader]:
     return lambda: io.BufferedReader(io.BytesIO(body))
 
 
-class Family:
+class SourceFiles:
     """The files that one source leads to: each once, so that cycles end, and within the limits."""
 
     def __init__(self, on_problem: OnProblem) -> None:

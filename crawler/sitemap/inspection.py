@@ -11,7 +11,7 @@ from crawler.sitemap.entry import Entry
 from crawler.sitemap.extraction import feed_entries, name_of, number_of, sitemap_entries
 from crawler.sitemap.finding import Finding
 from crawler.sitemap.ledger import Ledger, spelling_of
-from crawler.sitemap.plain import Columns, plain_columns
+from crawler.sitemap.plain import PlainColumns, plain_columns
 from crawler.sitemap.schema import root_faults
 from crawler.sitemap.shard import MAX_BYTES, MAX_ENTRIES, MAX_NEWS
 from crawler.sitemap.validity import MIN_LENGTH, date_faults, faults, shown
@@ -94,7 +94,7 @@ class Inspection:
         except Malformed as error:
             self._add(error.line, "xml", str(error))
 
-    def _is_faultless(self, columns: Columns) -> bool:
+    def _is_faultless(self, columns: PlainColumns) -> bool:
         """A quick look at a whole block. False only means that each entry needs a look of its own."""
         locs, lengths = "\n".join(columns.locs) + "\n", list(map(len, columns.locs))
         hints = set(zip(columns.changefreqs, columns.priorities, strict=True))

@@ -10,7 +10,7 @@ from crawler.errors import SitemapError
 from crawler.options.build import BuildOptions
 from crawler.sitemap.columns import CORE, SPELLINGS, Columns
 from crawler.sitemap.entry import Entry
-from crawler.sitemap.records import PADDING, Block
+from crawler.sitemap.records import PADDING, RecordBlock
 from crawler.sitemap.typed_dates import AmbiguousDate, sitemap_date
 from crawler.sitemap.validity import MIN_LENGTH, faults, shown
 from crawler.sitemap.values import add_extensions, is_missing, number, page_url
@@ -43,7 +43,7 @@ class Intake:
         # quicker, and take 10 bytes a URL instead of 70.
         self._seen = [bytearray() for _ in range(_BUCKETS)]
 
-    def entries(self, block: Block) -> list[Entry]:
+    def entries(self, block: RecordBlock) -> list[Entry]:
         columns = block.columns and self._noting_ignored(block.columns)
         entries, seen = [], self._seen
         for position, record in zip(block.numbers, block.records, strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
-from crawler.sitemap.document import Document, Family, OnProblem
+from crawler.sitemap.document import Document, OnProblem, SourceFiles
 from crawler.sitemap.entry import Entry
 from crawler.urls import without_password
 
@@ -21,12 +21,12 @@ def read_local(path: Path, on_problem: OnProblem) -> Iterator[Entry]:
 
 def local_documents(path: Path, on_problem: OnProblem) -> Iterator[Document]:
     """The file, then the `children` that the caller finds in each. No request is made."""
-    family = Family(on_problem)
+    files = SourceFiles(on_problem)
     taken = {path}
     queue = deque([_document(path, None, 0)])
     while queue:
         yield (index := queue.popleft())
-        for loc in family.new_children(index):
+        for loc in files.new_children(index):
             segments = [unquote(each) for each in loc.split("://", 1)[-1].split("/")["://" in loc :]]
             shard = _find(path.parent, segments)
             if shard and shard not in taken:

@@ -20,14 +20,14 @@ _split = re.compile(
 _other_reference = re.compile(r"&(?!amp;|apos;)").search
 
 
-class Columns(NamedTuple):
+class PlainColumns(NamedTuple):
     locs: list[str]
     lastmods: list[str | None]
     changefreqs: list[str | None]
     priorities: list[str | None]
 
 
-def plain_columns(block: Block) -> Columns | None:
+def plain_columns(block: Block) -> PlainColumns | None:
     text = block.text
     if block.layout.root != "urlset" or block.first or block.last:
         return None
@@ -36,4 +36,4 @@ def plain_columns(block: Block) -> Columns | None:
             return None
         text = text.replace("&apos;", "'").replace("&amp;", "&")
     parts = _split(text.lstrip(" \t\n"))
-    return None if any(parts[::5]) else Columns(parts[1::5], parts[2::5], parts[3::5], parts[4::5])
+    return None if any(parts[::5]) else PlainColumns(parts[1::5], parts[2::5], parts[3::5], parts[4::5])

@@ -28,7 +28,7 @@ _LOOKS_LIKE_ROW = re.compile(rf'^"|\t.|[,;] ?{_FIELD}|[,;]$', re.IGNORECASE).sea
 _MORE_THAN_URL = re.compile(rf"\s(?:\s|#|https?://|{_FIELD}|[01][.,]\d+$)", re.IGNORECASE).search
 
 
-class Block(NamedTuple):
+class RecordBlock(NamedTuple):
     """Records with their numbers. A record is a row of `columns` if there are any; a ValueError if unreadable."""
 
     numbers: Sequence[int]
@@ -46,7 +46,7 @@ def source_name(path: str) -> str:
     return "stdin" if path == "-" else path
 
 
-def read_records(path: str, input_format: str | None) -> Iterator[Block]:
+def read_records(path: str, input_format: str | None) -> Iterator[RecordBlock]:
     """`path` is a file, or - for stdin. Records are numbered by line."""
     try:
         with ExitStack() as stack:
@@ -78,7 +78,7 @@ def _chunks(file: io.TextIOWrapper) -> Iterator[str]:
         yield chunk + rest
 
 
-def _parse(chunks: Iterator[str], path: str, input_format: str | None) -> Iterator[Block]:
+def _parse(chunks: Iterator[str], path: str, input_format: str | None) -> Iterator[RecordBlock]:
     start = next(chunks, "")
     if "\0" in start[:16]:  # as gzip, zip and office files have
         raise ValueError("this is not a text file; save or unpack it as text, CSV or JSON Lines")
@@ -107,9 +107,9 @@ def _numbered(chunks: Iterator[str]) -> Iterator[tuple[range, list[str]]]:
         number += len(lines)
 
 
-def _text_lines(chunks: Iterator[str]) -> Iterator[Block]:
+def _text_lines(chunks: Iterator[str]) -> Iterator[RecordBlock]:
     for numbers, lines in _numbered(chunks):
-        yield Block(numbers, [_spaced_line(line) if " " in line else line for line in lines])
+        yield RecordBlock(numbers, [_spaced_line(line) if " " in line else line for line in lines])
 
 
 def _spaced_line(line: str) -> str | ValueError:
@@ -119,7 +119,7 @@ def _spaced_line(line: str) -> str | ValueError:
     return line
 
 
-def _json_lines(chunks: Iterator[str]) -> Iterator[Block]:
+def _json_lines(chunks: Iterator[str]) -> Iterator[RecordBlock]:
     decode = json.JSONDecoder().raw_decode
 
     def record(line: str) -> Any:
@@ -134,7 +134,7 @@ def _json_lines(chunks: Iterator[str]) -> Iterator[Block]:
         return value if end == len(line) else ValueError(f"there is more after the JSON record, at column {end + 1}")
 
     for numbers, lines in _numbered(chunks):
-        yield Block(numbers, list(map(record, lines)))
+        yield RecordBlock(numbers, list(map(record, lines)))
 
 
 def _find_header(head: list[str]) -> Header | None:
@@ -164,7 +164,7 @@ def _single_column(first: str) -> Header:
     return Header(0, delimiter, ["loc"])
 
 
-def _table(chunks: Iterator[str], header: Header) -> Iterator[Block]:
+def _table(chunks: Iterator[str], header: Header) -> Iterator[RecordBlock]:
     names = header.names.copy()
     while not names[-1].strip():
         names.pop()
@@ -186,8 +186,8 @@ def _table(chunks: Iterator[str], header: Header) -> Iterator[Block]:
                 rows.append(row)
             number = first + reader.line_num
             if len(rows) == BLOCK_RECORDS:
-                yield Block(numbers, rows, columns)
+                yield RecordBlock(numbers, rows, columns)
                 numbers, rows = [], []
     except csv.Error as error:
         raise ValueError(f"line {number}: a quoted cell is broken or too long ({error})") from None
-    yield Block(numbers, rows, columns)
+    yield RecordBlock(numbers, rows, columns)

@@ -8,7 +8,7 @@ from typing import Any
 _BATCH_BYTES = 1 << 17  # small enough to stay in the processor's cache
 
 
-class Spool:
+class DiskList:
     """Append tuples of plain values, then read them back any number of times."""
 
     def __init__(self, file: RawIOBase) -> None:
