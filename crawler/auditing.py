@@ -29,7 +29,7 @@ class Audit:
 
 
 def audit(source: Source, sitemap: str | None = None, **options: Any) -> Audit:
-    """Compares `sitemap` (a URL or file; by default the one that the site publishes) with a crawl."""
+    """Compares `sitemap` (a URL or file; by default the site's or the folder's own) with a crawl."""
     return run(audit_async(source, sitemap, **options))
 
 
@@ -37,8 +37,9 @@ async def audit_async(source: Source, sitemap: str | None = None, **options: Any
     """`audit`, for a running event loop."""
     plan, settings = plan_for(source, CrawlOptions.of({"output": "-", **options}))
     auditor = _Auditor(settings)
-    # Published URLs come last, so that those not yet seen are the ones that no link led to.
-    plan.later_seeds = [*plan.later_seeds, published_urls(sitemap, settings, auditor.add_published)]
+    # Published URLs come right after the links, so that those not yet seen are the ones that no link led to.
+    published = published_urls(sitemap or plan.folder, settings, auditor.add_published)
+    plan.later_seeds = [published, *plan.later_seeds]
     await run_crawl(plan, replace(settings, extensions=[auditor, *settings.extensions]), must_list=False)
     return auditor.result
 

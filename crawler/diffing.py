@@ -1,9 +1,12 @@
 """Comparing two sitemaps."""
 
+import logging
 import pickle
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing
 from functools import lru_cache
+from os.path import isfile
+from pathlib import Path
 from typing import Any
 
 from crawler.blocking import iterate
@@ -13,7 +16,10 @@ from crawler.options.read import ReadOptions
 from crawler.reading import complete_blocks
 from crawler.sitemap.changes import Change, change_between
 from crawler.sitemap.entry import Entry
+from crawler.sitemap.local import local_documents
 from crawler.urls import same_site
+
+log = logging.getLogger("crawler")
 
 # Of the entries for one URL, max() picks the same whatever their order.
 _DIFFERENT = "SELECT loc, max(old), max(new) FROM entries GROUP BY loc HAVING max(old) IS NOT max(new) ORDER BY loc"
@@ -40,6 +46,11 @@ async def diff_blocks(old: Source, new: Source, options: ReadOptions) -> AsyncGe
     from crawler.sitemap.scratch import rows_of, scratch_database
 
     _refuse_unclear(old, new, options)
+    if options.follow and (shared := _shared_shards(old, new)):
+        log.warning(
+            "Both indexes name the one file %s, so no change in it can show. To keep a sitemap, copy its whole folder.",
+            min(shared),
+        )
     with scratch_database("CREATE TABLE entries (loc, old, new)") as database:
         for column, source in (("old", old), ("new", new)):
             async with aclosing(complete_blocks(source, options)) as blocks:
@@ -60,6 +71,19 @@ def _refuse_unclear(old: Source, new: Source, options: ReadOptions) -> None:
             "the sources are on two sites, and --auth, --header and --cookie would go to both:"
             " write https://USER:PASSWORD@HOST, or save one with `crawler read` first"
         )
+
+
+def _shared_shards(old: Source, new: Source) -> set[str]:
+    """Of two indexes in one folder, such as an index and a copy made of it before the next run."""
+    from crawler.sitemap.parser import parse_document
+
+    one, other = (Path(source).absolute() for source in (old, new))
+    if one == other or one.parent != other.parent or not (isfile(one) and isfile(other)):  # noqa: PTH113
+        return set()
+    indexes = [next(local_documents(path, log.debug)) for path in (one, other)]
+    for index in indexes:
+        next(parse_document(index, log.debug), None)
+    return {loc.rpartition("/")[2] for loc in set(indexes[0].children) & set(indexes[1].children)}
 
 
 def _row(entry: Entry) -> tuple[str, str | bytes]:

@@ -104,6 +104,8 @@ class PublishedSitemaps:
     def _want(self, locs: list[str], named_in: str, depth: int, vouched_for: str | None) -> None:
         for loc in locs:
             url = resolve_header(named_in, loc)
+            if url and self._options.own and same_site(self._url, own := self._options.own(url)):
+                url = own  # a staging copy's robots.txt and index name the public site
             if url is None:
                 self._on_problem(f"{named_in}: {without_password(loc)} is not an http or https URL")
             elif not self._options.allows(self._url, url):

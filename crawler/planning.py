@@ -11,7 +11,7 @@ from crawler.locating import Source, url_of, with_login_of
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.links import LinkResolver
 from crawler.rules.scope import Scope, folder_of
-from crawler.urls import normalize, without_password
+from crawler.urls import normalize, same_site, without_password
 
 log = logging.getLogger("crawler")
 
@@ -42,8 +42,11 @@ def published_urls(
             log.warning("--seed-sitemap: %s", problem)
 
         clean = LinkResolver(options.drop_param, options.drop_query).clean
+        source, reading = sitemap or scope.origin + "/", replace(ReadOptions.sharing(options), own=scope.own)
+        if (address := url_of(source)) and not same_site(scope.start, address):
+            reading.auth, reading.header, reading.cookie = None, (), ()  # they are for the crawled site
         try:
-            async for block in read_blocks(sitemap or scope.origin + "/", ReadOptions.sharing(options), complain):
+            async for block in read_blocks(source, reading, complain):
                 urls = [scope.own(url) for entry in block if (url := _normal(entry.loc))]
                 if on_url:
                     for url in urls:
@@ -70,10 +73,12 @@ def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptio
         raise UsageError(f"{path} is on this disk: say where it will be served, with --public-url")
     if options.subdomains or options.host or options.any_scheme or options.seed_sitemap or options.cluster:
         raise UsageError("--subdomains, --host, --any-scheme, --seed-sitemap and --cluster need a URL, not a folder")
-    client = FolderClient(path if path.is_dir() else path.parent, folder_of(options.public_url))
+    folder = path if path.is_dir() else path.parent
+    client = FolderClient(folder, folder_of(options.public_url))
     options = replace(options, client=client, public_url=None, concurrency=options.concurrency or 8)
+    plan = Plan(client.address, folder=str(folder))
     if not path.is_dir():
-        return Plan(client.address, first=client.spellings(client.root / path.name)[0]), options
+        return replace(plan, first=client.spellings(client.root / path.name)[0]), options
 
     async def orphans(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
         yield [spellings[0] for spellings in client.pages(options.documents) if not any(map(is_seen, spellings))]
@@ -81,4 +86,4 @@ def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptio
     first = next(client.pages(documents=False), None)
     if first is None:
         raise UsageError(f"{path} holds no HTML file")
-    return Plan(client.address, [orphans], first=None if any(path.glob("index.htm*")) else first[0]), options
+    return replace(plan, later_seeds=[orphans], first=None if any(path.glob("index.htm*")) else first[0]), options

@@ -99,6 +99,7 @@ class Summary:
     """The first few of each reason."""
     kept: int = 0
     """Listed on the word of an earlier run, because they fail for now."""
+    kept_examples: list[Page] = field(default_factory=list)
     limit_reached: bool = False
     traps: dict[str, int] = field(default_factory=dict)
     """URLs cut, by pattern."""

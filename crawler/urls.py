@@ -99,7 +99,8 @@ def resolve_header(base: str, value: str) -> str | None:
 
 def without_password(text: str) -> str:
     """`text` with the user name and password of any URL in it removed, for messages."""
-    return re.sub(r"(^|//)[^/\s]*@", r"\1", text)
+    # What follows a colon and is no port is a password, even with a raw slash or blank in it.
+    return re.sub(r"(^|//)(?:[^/\s:\[]*:(?!\d+/|//).*|[^/\s]*)@", r"\1", text)
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:

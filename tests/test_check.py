@@ -43,6 +43,7 @@ def check(tmp_path):
         (urlset(A, f"{B}?a&b=1"), 3, "xml", "not well-formed"),
         ("\n<?xml version='1.0'?>" + urlset(A), 2, "xml", "declaration"),
         ("<?xml version='1.0' encoding='ISO-8859-1'?>" + urlset(A), 1, "xml", "ISO-8859-1, and must be UTF-8"),
+        (f"<?xml version='1.0' encoding='UTF-8'?>{urlset(A)}".encode("utf-16"), 1, "xml", "16"),
         (urlset(A).encode("utf-16"), 1, "xml", "must be UTF-8"),
         (urlset(A, B)[:-20], 3, "xml", "cut off"),
         (urlset(A) + "junk", 4, "xml", "Extra content"),

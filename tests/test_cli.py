@@ -16,6 +16,8 @@ import pytest
 from crawls import canonical, leaves, locs_in, tree
 from loopback import Reply, cli, command, html, moved, plain
 
+import crawler
+
 
 def slowly(reply):
     return lambda hit: time.sleep(0.02) or reply
@@ -53,6 +55,11 @@ def test_stdout_with_fixed_hints(serve):
     [
         (["ftp://e.test/"], "not an http"),
         (["http://"], "not an http"),
+        *(
+            ([f"http://me:{password}@127.0.0.1:9"], "percent-encode")
+            for password in ("s3cret/x", "/s3cret", "a#s3cret")
+        ),
+        (["URL", "-o", "sitemap.txt"], "NAME.xml"),
         (["no-such-folder"], "no such file or folder"),
         (["."], "--public-url"),
         (["URL", "--concurrency", "0"], "--concurrency"),
@@ -202,3 +209,40 @@ def test_audit(serve, tmp_path):
     assert cli("audit", site.url, "--sitemap", tmp_path / "out/sitemap.xml").returncode == 0
     del site.pages["/map.txt"]
     assert "map.txt" in cli("audit", site.url).stderr
+
+
+def test_audit_of_a_folder_reads_its_own_sitemap(serve, tmp_path):
+    live = serve({})
+    (tmp_path / "index.html").write_text("<p>Home")
+    (tmp_path / "unlinked.html").write_text("<p>Alone")
+    crawler.crawl(tmp_path, tmp_path, public_url=live.url)
+    (tmp_path / "new.html").write_text("<p>New")
+    examples = crawler.audit(tmp_path, public_url=live.url).examples
+    found = {kind: page.url.removeprefix(live.url) for kind, [page] in examples.items()}
+    assert (found, live.hits) == ({"orphan": "unlinked.html", "missing": "new.html"}, [])
+
+
+def test_audit_of_staging_keeps_its_requests_and_password_there(serve):
+    live = serve({"/map.txt": plain("{origin}/\n{origin}/old")})
+    index = f"<sitemapindex><sitemap><loc>{live.url}map.txt</loc></sitemap></sitemapindex>"
+    files = {"/robots.txt": f"Sitemap: {live.url}index.xml", "/index.xml": index, "/map.txt": live.url}
+    staging = serve({"/": html()} | {path: plain(text) for path, text in files.items()})
+    options = {"public_url": live.url, "auth": "me:s3cret", "processes": 0}
+    result = crawler.audit(staging.url, **options)
+    assert (result.published, result.findings, live.hits) == (1, {}, [])
+    assert crawler.audit(staging.url, live.url + "map.txt", **options).findings == {"broken": 1}
+    assert ["Authorization" in hit.headers for hit in live.hits] == [False]
+    own_login = live.url.replace("//", "//other:pw@") + "map.txt"
+    crawler.audit(staging.url, own_login, **options)
+    assert live.hits[-1].headers["Authorization"] == "Basic b3RoZXI6cHc="
+
+
+def test_a_refused_password_is_told_from_a_missing_one(serve):
+    site = serve({"/": Reply(status=401)})
+    assert "needs a password" in cli("crawl", site.url, "-o", "-").stderr
+    assert "refuses the user name and password" in cli("crawl", site.url, "-o", "-", "--auth", "me:wrong").stderr
+
+
+def test_a_url_without_a_command_is_shown_the_way():
+    result = cli("http://me:s3cret@127.0.0.1:9")
+    assert (result.returncode, "crawler crawl URL" in result.stderr, "s3cret" in result.stderr) == (2, True, False)

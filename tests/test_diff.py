@@ -78,3 +78,23 @@ def test_the_changes_turn_old_into_new(tmp_path_factory, old, new):
     changes = list(crawler.diff(*paths))
     assert [change.loc for change in changes] == sorted(loc for loc in old | new if old.get(loc) != new.get(loc))
     assert all((change.old, change.new) == (before.get(change.loc), after.get(change.loc)) for change in changes)
+
+
+def test_a_copy_of_the_index_alone_gets_a_warning(tmp_path):
+    crawler.build([A], tmp_path)
+    (tmp_path / "old.xml").write_bytes((tmp_path / "sitemap.xml").read_bytes())
+    assert "sitemap-1.xml.gz, so no change in it can show" in cli("diff", "old.xml", "sitemap.xml", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"loc,lastmod\n{A},\n", "crawler build"),
+        (f'{{"loc": "{A}"}}\n', "crawler build"),
+        (f"This XML file does not appear to have any style information.\n{urlset(A)}", "a browser's view"),
+    ],
+)
+def test_what_only_resembles_a_sitemap_is_named(tmp_path, text, cause):
+    (tmp_path / "saved").write_text(text)
+    with pytest.raises(SitemapError, match=cause):
+        list(crawler.diff(tmp_path / "saved", tmp_path / "saved"))

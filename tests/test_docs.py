@@ -54,7 +54,8 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_shell_completion():
-    env = os.environ | {"_CRAWLER_COMPLETE": "bash_complete", "COMP_WORDS": "crawler crawl --max-p", "COMP_CWORD": "2"}
+@pytest.mark.parametrize(("typed", "offer"), [("crawl --max-p", "plain,--max-pages"), ("check si", "file,si")])
+def test_shell_completion(typed, offer):
+    env = os.environ | {"_CRAWLER_COMPLETE": "bash_complete", "COMP_WORDS": f"crawler {typed}", "COMP_CWORD": "2"}
     result = subprocess.run([sys.executable, "-m", "crawler"], env=env, capture_output=True, text=True, check=True)
-    assert result.stdout.split() == ["plain,--max-pages"]
+    assert result.stdout.split() == [offer]

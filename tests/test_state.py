@@ -122,6 +122,20 @@ def test_a_failing_page_is_kept_for_three_runs_with_what_lies_behind_it(serve, c
     assert crawl(site, state=state, force=True).reasons == {"/hub": "unreachable"}
 
 
+@pytest.mark.parametrize("failing", ["/robots.txt", "/"])
+def test_a_site_that_is_down_fails_the_run_and_costs_no_entry(serve, crawl, state, failing):
+    site = serve(tree(5))
+    crawl(site, state=state)
+    site.pages[failing] = Reply(status=500)
+    for _ in range(4):
+        with pytest.raises(CrawlFailed, match="HTTP 500"):
+            crawl(site, state=state)
+    site.pages = tree(5) | {"/1": Reply(status=502)}
+    summary = crawl(site, state=state).summary
+    assert [(page.url, page.status) for page in summary.kept_examples] == [(site.url + "1", 502)]
+    assert summary.changes == {"added": 0, "changed": 0, "removed": 0}
+
+
 @pytest.mark.parametrize(("delay", "reasons"), [(0, {"/a": "redirect"}), (5, {})])
 def test_raw_bytes_in_a_refresh_header_are_escaped(crawl, state, delay, reasons):
     head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nRefresh: %d; url=/caf\xe9\r\n\r\n" % delay

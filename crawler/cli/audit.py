@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from crawler.cli.command import command_with
+from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.crawl import json_flag, verbose_flag
 from crawler.options import crawl, output
 from crawler.wording import counted, visible
@@ -13,8 +13,8 @@ _UNUSED = (output.GROUP, crawl.RERUNS, "images", "hreflang", "videos", "news", "
 
 
 @command_with(crawl.CrawlOptions, without=_UNUSED)
-@click.argument("source", metavar="URL")
-@click.option("--sitemap", metavar="SOURCE", help="The sitemap's URL or file, if not the one that the site announces.")
+@click.argument("source", metavar="URL|FOLDER", type=ANY_SOURCE)
+@click.option("--sitemap", metavar="SOURCE", type=ANY_SOURCE, help="The sitemap's URL or file, if not the site's own.")
 @json_flag
 @verbose_flag
 def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **options: Any) -> int:
@@ -27,6 +27,7 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
     Examples:
       crawler audit https://example.com
       crawler audit https://example.com --sitemap public/sitemap.xml --report audit.html
+      crawler audit dist --public-url https://example.com
     """
     import json
 

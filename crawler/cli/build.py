@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from crawler.cli.command import command_with
+from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.terminal import say
 from crawler.options.build import BuildOptions
 from crawler.wording import counted
 
 
 @command_with(BuildOptions)
-@click.argument("records", metavar="LIST", type=click.Path(readable=False, allow_dash=True))
+@click.argument("records", metavar="LIST", type=ANY_SOURCE)
 def command(records: str, **options: Any) -> int:
     """Make a sitemap from a list of URLs or records.
 

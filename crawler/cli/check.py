@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from crawler.cli.command import command_with
+from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.printing import print_lines, to_json, use_utf8
 from crawler.cli.terminal import say
 from crawler.options.base import one_of, option
@@ -21,7 +21,7 @@ class Options(CheckOptions):
 
 
 @command_with(Options)
-@click.argument("source")
+@click.argument("source", type=ANY_SOURCE)
 def command(source: str, **given: Any) -> int:
     """Validate a sitemap, naming the file and line of each fault.
 

@@ -10,6 +10,8 @@ from click.core import ParameterSource
 
 from crawler.options.base import About, OptionSet, flag_of
 
+ANY_SOURCE = click.Path(readable=False, allow_dash=True)  # checks nothing; it lets the shell complete file names
+
 
 class Flag(click.Option):
     group = "Options"
@@ -53,8 +55,8 @@ def command_with(
             about = each.metadata.get("about")
             if about and each.name not in without and about.group not in without:
                 command.params.append(_flag(each.name, each.default, about))
-        config = click.Option(["--config"], metavar="FILE", help="TOML file of options; a flag wins over it.")
-        command.params.append(config)
+        about_config = "TOML file of options; a flag wins over it."
+        command.params.append(click.Option(["--config"], metavar="FILE", type=ANY_SOURCE, help=about_config))
         return command
 
     return decorate
@@ -72,7 +74,7 @@ def _flag(name: str, default: Any, about: About) -> Flag:
         [*filter(None, [about.short]), spelling, name],
         help=about.help + "".join(f" [{note}]" for note in notes if note),
         metavar=about.metavar or None,
-        type=click.Path(readable=False) if about.metavar in ("FILE", "PATH") else None,  # for shell completion
+        type=ANY_SOURCE if about.metavar in ("FILE", "PATH") else None,
         is_flag=isinstance(default, bool),
         multiple=isinstance(default, tuple),
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from crawler.cli.command import command_with
+from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.options.crawl import CrawlOptions
 from crawler.wording import counted
 
@@ -13,7 +13,7 @@ verbose_flag = click.option("-v", "--verbose", is_flag=True, help="Log each requ
 
 
 @command_with(CrawlOptions)
-@click.argument("source", metavar="URL|FOLDER|FILE")
+@click.argument("source", metavar="URL|FOLDER|FILE", type=ANY_SOURCE)
 @json_flag
 @verbose_flag
 def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:

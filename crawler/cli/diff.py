@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli.command import command_with
+from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.printing import print_lines, to_json, use_utf8
 from crawler.cli.terminal import say
 from crawler.options.base import one_of, option
@@ -23,8 +23,8 @@ class Options(ReadOptions):
 
 
 @command_with(Options)
-@click.argument("old")
-@click.argument("new")
+@click.argument("old", type=ANY_SOURCE)
+@click.argument("new", type=ANY_SOURCE)
 def command(old: str, new: str, **given: Any) -> int:
     """Show the URLs added (+), removed (-) and changed (~) between two sitemaps.
 

@@ -29,12 +29,16 @@ def show_summary(summary: Summary, as_json: bool) -> None:
 
 def as_dict(summary: Summary) -> dict[str, object]:
     values = {each.name: getattr(summary, each.name) for each in fields(summary) if each.name != "queued"}
-    return values | {"examples": examples_of(summary.examples), "failed": summary.failed, "complete": summary.complete}
+    examples = {"examples": examples_of(summary.examples), "kept_examples": _briefly(summary.kept_examples)}
+    return values | examples | {"failed": summary.failed, "complete": summary.complete}
 
 
 def examples_of(examples: Mapping[Any, list[Page]]) -> dict[str, object]:
-    names = ("url", "source", "status", "target", "detail")
-    return {kind: [{name: getattr(page, name) for name in names} for page in few] for kind, few in examples.items()}
+    return {kind: _briefly(few) for kind, few in examples.items()}
+
+
+def _briefly(pages: list[Page]) -> list[dict[str, object]]:
+    return [{name: getattr(page, name) for name in ("url", "source", "status", "target", "detail")} for page in pages]
 
 
 def _lines(summary: Summary) -> list[str]:
@@ -51,7 +55,8 @@ def _lines(summary: Summary) -> list[str]:
         elif reason is Reason.TRAP:
             lines += [f"{'':13}{pattern}" for pattern in list(summary.traps)[:10]]
     if summary.kept:
-        lines.append(f"Kept {counted(summary.kept, 'URL')} from an earlier run; they fail for now.")
+        lines.append(f"Kept {counted(summary.kept, 'URL')} from an earlier run; they fail for now:")
+        lines += [f"{'':13}{_failure(page)}" for page in summary.kept_examples[:_SHOWN]]
     if summary.changes:
         lines.append(
             "Since the last run: {added:,} added, {changed:,} changed, {removed:,} removed.".format(**summary.changes)

@@ -33,6 +33,8 @@ class Plan:
     """The entries that were published last."""
     first: str | None = None
     """The page to begin with, if `start` only gives the scope."""
+    folder: str | None = None
+    """Where the site's files are, if they are read from disk."""
     exact: bool = False
     """Visit only the later seeds, wherever they are, and follow nothing."""
 
@@ -47,6 +49,11 @@ class Coordinator:
         self._visited: dict[str, Visit] = {}  # while finding the site
         self._cookie_loops: dict[str, tuple[str, ...]] = {}
         self.start_visit: Visit | None = None
+
+    @property
+    def is_down(self) -> bool:
+        """The site does not answer at its start. More URLs, or what an earlier run saw, would only hide that."""
+        return self.start_visit is not None and self.start_visit.reason is Reason.UNREACHABLE
 
     async def run(self) -> None:
         plan, options = self._plan, self._options
@@ -66,14 +73,12 @@ class Coordinator:
         if not plan.exact:
             frontier.seed([self._summary.url, *scope.seeds()])
         await self._drain()
-        # A site that does not answer at its start is down, or wrongly addressed: more URLs would only hide that.
-        is_up = not (self.start_visit and self.start_visit.reason is Reason.UNREACHABLE)
-        for seeds in plan.later_seeds if is_up else ():
+        for seeds in () if self.is_down else plan.later_seeds:
             async for urls in seeds(scope, frontier.seen.__contains__):
                 frontier.seed(urls)
                 await self._events.deliver()
             await self._drain()
-        if is_up and verdicts.some_unreachable:
+        if verdicts.some_unreachable and not self.is_down:
             # The pages behind unreachable ones may be fine, and only the previous sitemap knows of them.
             await self._step_through(frontier.seed_known(plan.previous()))
             await self._drain()
@@ -116,7 +121,7 @@ class Coordinator:
                 return
             self._verdicts.retract_redirect(url)
         if self._state:
-            visit = self._state.reconcile(url, visit, may_keep=visit is not self.start_visit)
+            visit = self._state.reconcile(url, visit, may_keep=not (self.is_down and visit == self.start_visit))
         self._summary.crawled += visit.reason is None
         visit.target = visit.target and scope.own(visit.target)
         visit.links = visit.links and scope.own_lines(visit.links)

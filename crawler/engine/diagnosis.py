@@ -31,7 +31,7 @@ _FOR_REASON = {
 }
 
 
-def why_empty(summary: Summary, start: Visit | None) -> str:
+def why_empty(summary: Summary, start: Visit | None, options: CrawlOptions) -> str:
     """`start` is the last visit on the way from the start URL, if one was made."""
     pages = {page.url: page for examples in summary.examples.values() for page in examples}
     page, way = pages.get(summary.url), set[str]()
@@ -48,7 +48,7 @@ def why_empty(summary: Summary, start: Visit | None) -> str:
     if page.reason in _FOR_REASON:
         return "{} is {}. {}".format(where, *_FOR_REASON[page.reason])
     assert page.reason
-    advice = start and (_FOR_FAULT.get(start.fault) or _FOR_STATUS.get(start.status))
+    advice = start and (_FOR_FAULT.get(start.fault) or _for_status(start.status, options))
     return f"{where} cannot be listed: {page.detail or page.reason.meaning.rstrip('.').lower()}. {advice or ''}".strip()
 
 
@@ -65,11 +65,17 @@ def hints(summary: Summary, start: Visit | None, options: CrawlOptions) -> list[
         found.append(f"Pages name canonicals such as {elsewhere[0].target}. {_canonical_advice(elsewhere[0])}")
     for page in summary.examples.get(Reason.BROKEN, []):
         if page.status in _FOR_STATUS and summary.skipped[Reason.BROKEN] >= listed:
-            found.append(f"Pages such as {page.url} answer {page.status}. {_FOR_STATUS[page.status]}")
+            found.append(f"Pages such as {page.url} answer {page.status}. {_for_status(page.status, options)}")
             break
     if summary.crawled < 3 and start and start.has_scripts and not (options.render or summary.limit_reached):
         found.append("The start page has scripts but hardly any links. If its links need JavaScript, use --render.")
     return found
+
+
+def _for_status(status: int, options: CrawlOptions) -> str | None:
+    if status == 401 and options.auth:
+        return "It refuses the user name and password that were given."
+    return _FOR_STATUS.get(status)
 
 
 def _names_another_host(page: Page) -> bool:

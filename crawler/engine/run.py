@@ -70,11 +70,11 @@ async def _crawl(plan: Plan, options: CrawlOptions, events: Events, tally: Tally
     summary.hints += diagnosis.hints(summary, coordinator.start_visit, options)
     try:
         if not (summary.listed if must_list else summary.crawled or plan.exact):
-            raise CrawlFailed(diagnosis.why_empty(summary, coordinator.start_visit), summary)
+            raise CrawlFailed(diagnosis.why_empty(summary, coordinator.start_visit, options), summary)
         events.emit(Finishing, summary)
         await events.deliver()
     except CrawlerError:
-        if state:
+        if state and not coordinator.is_down:  # an outage must not cost a half-done crawl its progress
             state.end_unpublished()
         raise
     if state:

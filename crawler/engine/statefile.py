@@ -72,7 +72,7 @@ def _prepare(db: sqlite3.Connection, site: str, rules: dict[str, object]) -> Non
     if stored_site != site:
         raise StateError(f"was made for another site, {stored_site}; name another file")
     if differing := sorted(name for name in stored | rules if stored.get(name) != rules.get(name)):
-        flags = ", ".join(map(flag_of, differing))
+        flags = ", ".join(name if name == "analyzer" else flag_of(name) for name in differing)
         raise StateError(f"was made with other rules ({flags}); use the same options, or name another file")
     db.execute("COMMIT")
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000")

@@ -50,12 +50,15 @@ class Tally:
                 emit(on.LinkFound, page, link)
         if reason is None:
             summary.listed += 1
-            summary.kept += page.status not in (200, 304)
+            if page.status not in (200, 304):
+                summary.kept += 1
+                if summary.kept <= EXAMPLES:
+                    summary.kept_examples.append(_example(page))
             emit(on.Listed, page)
             return
         summary.skipped[reason] = count = summary.skipped.get(reason, 0) + 1
         if count <= EXAMPLES:
-            summary.examples.setdefault(reason, []).append(replace(page, link_lines="", data=None))
+            summary.examples.setdefault(reason, []).append(_example(page))
         if reason is Reason.TRAP:
             pattern = page.detail if page.detail in summary.traps or len(summary.traps) < _MOST_PATTERNS else "others"
             summary.traps[pattern] = summary.traps.get(pattern, 0) + 1
@@ -81,3 +84,7 @@ class Tally:
         for percent in (50, 90, 99) if buckets else ():
             bucket = next(b for b, total in zip(buckets, totals, strict=True) if total >= totals[-1] * percent / 100)
             summary.latency[f"p{percent}"] = round(2 ** ((bucket + 0.5) / _STEPS) / 1e6, 6)
+
+
+def _example(page: Page) -> Page:
+    return replace(page, link_lines="", data=None)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self, TypeVar
@@ -143,9 +144,13 @@ def web_address(value: Any) -> str:
     try:
         if typed.startswith(("/", ".")) or typed.lower().startswith(("http:", "https:")) != ("://" in typed):
             raise ValueError
+        if re.match(r"[^/]*//[^/]*:[/?#].*@", typed):  # a user name would be taken for the host
+            raise ValueError
         return normalize(typed if "://" in typed else f"https://{typed}")
     except ValueError:
-        raise ValueError(f"{without_password(typed)!r} is not an http or https URL") from None
+        shown = without_password(typed)
+        advice = "" if shown == typed else " with its password as typed; percent-encode that, or use --auth"
+        raise ValueError(f"{shown!r} is not an http or https URL{advice}") from None
 
 
 def host_and_port(value: Any) -> str:

@@ -22,7 +22,9 @@ RERUNS, FINDINGS, BROWSER = "Resuming and re-crawling", "Reports", "JavaScript"
 def _glob(value: Any) -> str:
     glob = re.sub(r"^https?://[^/]*", "", text(value))
     if not glob.startswith(("/", "*")):
-        raise ValueError(f"globs match the whole path and query, so start with / or *, as in '*{glob}*'")
+        raise ValueError(
+            f"globs match the whole path and query, so start with / or *, as in '/{glob}' or '*{glob.rstrip('*')}*'"
+        )
     return glob
 
 

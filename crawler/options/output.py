@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike, fspath
+from os.path import isdir
 from typing import Any
 
 from crawler.options.base import OptionSet, one_of, option, text, web_address, whole
@@ -15,6 +16,14 @@ CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "neve
 def is_single_file(output: str | PathLike[str]) -> bool:
     """Whether `output` names one file or stdout, and not a folder for an index and shards."""
     return fspath(output) == "-" or fspath(output).lower().endswith((".xml", ".xml.gz"))
+
+
+def _destination(value: Any) -> str:
+    path = text(value)
+    is_like_a_file = path.lower().endswith((".txt", ".gz", ".csv", ".json", ".jsonl", ".html"))
+    if is_like_a_file and not is_single_file(path) and not isdir(path):  # noqa: PTH112
+        raise ValueError(f"expected a folder, NAME.xml or NAME.xml.gz, not {path!r}; only XML sitemaps are written")
+    return path
 
 
 def _served_at(value: Any) -> str:
@@ -48,7 +57,7 @@ def _by_pattern(parse: Callable[[Any], str]) -> Callable[[Any], str]:
 class OutputOptions(OptionSet):
     output: str | PathLike[str] = option(  # noqa: RUF009
         "sitemap", "Folder for the index and shards; NAME.xml, NAME.xml.gz or - for one file.", GROUP, "PATH",
-        short="-o", positional=True,
+        _destination, short="-o", positional=True,
     )  # fmt: skip
     name: str = option("sitemap", "Base name of the index and shards.", GROUP, "NAME", _base_name)
     urls_per_shard: int = option(50_000, "URLs in one shard.", GROUP, "N", whole(1, 50_000))

@@ -1,6 +1,7 @@
 """Options of the commands that read a sitemap: `read`, `diff` and `check`."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from crawler.options.base import host_and_port, option, web_address
 from crawler.options.connection import ConnectionOptions
@@ -12,6 +13,8 @@ GROUP = "Sitemap"
 class ReadOptions(ConnectionOptions):
     follow: bool = option(True, "Read the sitemaps that an index lists, or only the index itself.", GROUP)
     host: tuple[str, ...] = option((), "Also make requests to this host.", GROUP, "HOST", host_and_port)
+    own: Callable[[str], str] | None = field(default=None, kw_only=True)
+    """When reading for a crawl: gives the address at which it reaches a public URL."""
 
     @property
     def has_credentials(self) -> bool:

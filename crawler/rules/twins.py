@@ -7,7 +7,7 @@ _INDEX_FILE = re.compile(r"(?i)^([^?]*/)(?:index|default)\.(?:[sx]?html?|php|asp
 
 def folder_twin(url: str) -> str | None:
     """The folder URL that `url` may duplicate, if it names an index file."""
-    if "ndex." not in url and "efault." not in url:
+    if "index." not in (lower := url.lower()) and "default." not in lower:
         return None
     folder, found = _INDEX_FILE.subn(r"\1", url)
     return folder if found else None

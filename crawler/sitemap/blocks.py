@@ -70,6 +70,10 @@ def _layout(head: str) -> Layout | None:
     start = head.lstrip("\ufeff \t\n")[:1]
     if "\0" in head[:16]:
         raise Unreadable("it is not a sitemap: it is binary, or Unicode text that is not saved as UTF-8")
+    if head.lstrip().startswith("This XML file does not appear"):
+        raise Unreadable("it is a browser's view of a sitemap; save the file itself, or name its URL")
+    if start == "{" or head.startswith("loc,"):
+        raise Unreadable("it holds JSON or CSV records, not a sitemap; `crawler build` makes one of them")
     if start != "<":
         return Layout("text") if start else None
     visible = masked(head)

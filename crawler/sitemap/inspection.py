@@ -84,9 +84,10 @@ class Inspection:
 
     def _check_start(self, layout: Layout) -> None:
         declared = _DECLARED_ENCODING(layout.prolog)
-        for encoding in (self._document.encoding, declared[1] if declared else "utf-8"):
+        for encoding in (declared[1] if declared else "utf-8", self._document.encoding):
             if encoding.lower() != "utf-8":
-                self._add(1, "xml", f"the encoding is {declared[1] if declared else encoding}, and must be UTF-8")
+                self._add(1, "xml", f"the encoding is {encoding}, and must be UTF-8")
+                break
         if layout.kind == "sitemapindex" and self._document.depth:
             self._add(None, "schema", "it is an index, and an index may not be listed in another")
         try:
