@@ -94,6 +94,18 @@ def test_pages_behind_an_unreachable_one_are_crawled_from_the_previous_sitemap(s
     assert (outcome.listed, outcome.summary.kept, outcome.summary.complete) == ({"/", "/hub", "/a"}, 1, False)
 
 
+def test_the_previous_sitemap_does_not_lead_beyond_the_depth_limit(serve, crawl):
+    site = serve({f"/{n or ''}": html(f"/{n + 1}") for n in range(6)})
+    assert crawl(site, max_depth=2).listed == {"/", "/1", "/2"}
+    site.pages["/1"] = Reply(status=500)
+    assert crawl(site, max_depth=2).listed == {"/", "/1", "/2"}
+
+
+def test_a_start_page_that_asks_for_patience_gets_it(crawl):
+    busy = Reply(status=503, headers={"Retry-After": "1"})
+    assert crawl({"/": lambda hit: html() if hit.earlier > 2 else busy}).listed == {"/"}
+
+
 def test_a_site_that_is_down_from_the_start_or_shrinks_changes_nothing(serve, crawl, tmp_path):
     site = serve(tree(20))
     before = crawl(site).written

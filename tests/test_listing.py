@@ -205,6 +205,68 @@ def test_calendar_with_day_pages_ends(crawl):
     assert summary.listed < 1500
 
 
+@pytest.mark.parametrize("way", ["redirect", "canonical", "login"])
+def test_calendar_is_cut_whatever_lies_between_its_pages(crawl, way):
+    def day(hit):
+        today = date.fromisoformat(hit.target.strip("/d"))
+        if way == "redirect" and not hit.target.endswith("/"):
+            return moved(hit.target + "/")
+        head = canonical(f"/d/{today:%Y%m%d}/") if way == "canonical" else ""
+        more = [f"/login?next={today:%Y%m%d}"] if way == "login" else []
+        return html(f"/d/{today - timedelta(1):%Y%m%d}", *more, head=head, body=f"{today:%Y年%m月%d日}")
+
+    summary = crawl({"/": html("/d/19900601"), "*": day}, exclude="/login*", max_pages=1000).summary
+    assert (bool(summary.traps), summary.limit_reached) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "body", [lambda n: f"2024年3月5日{chr(0x4E00 + n)}新闻", lambda n: f'Photo {n}<img src="/IMG_{4000 + n}.jpg">']
+)
+def test_chains_without_spaces_or_of_photos_are_not_cut(crawl, body):
+    pages = {f"/p/{n}": html(f"/p/{min(n + 1, 249)}", body=body(n)) for n in range(250)}
+    assert len(crawl(pages | {"/": html("/p/0")}).listed) == 251
+
+
+def test_a_catalogue_that_only_drills_down_is_not_cut(crawl):
+    def level(hit):
+        names = ["make", "year", "model", "engine", "part"][hit.target.count("=") :]
+        joint = "&" if "?" in hit.target else "?"
+        return html(*(f"{hit.target}{joint}{name}={value}" for name in names[:1] for value in range(4)))
+
+    assert len(crawl({"*": level}).listed) == sum(4**depth for depth in range(6))
+
+
+@pytest.mark.parametrize(("typed", "real"), [("/docs", "/docs/"), ("/docs/", "/docs")])
+def test_a_start_folder_is_found_with_or_without_its_slash(crawl, typed, real):
+    outcome = crawl({real: html("/docs/a"), **leaves("/docs/a")}, typed)
+    assert (outcome.listed, outcome.reasons) == ({real, "/docs/a"}, {})
+
+
+def test_a_public_folder_may_be_named_without_its_slash(crawl):
+    outcome = crawl({"/": html(head=canonical("https://pub.test/app"))}, public_url="https://pub.test/app")
+    assert outcome.written == ["https://pub.test/app/"]
+
+
+def test_robots_txt_behind_a_cookie_is_obeyed(crawl):
+    gate = moved("/robots.txt", 302, **{"Set-Cookie": "ok=1; Path=/"})
+    robots = {"/robots.txt": lambda hit: plain("User-agent: *\nDisallow: /a") if hit.headers["Cookie"] else gate}
+    assert crawl({"/": html("/a"), **leaves("/a"), **robots}).reasons == {"/a": "robots-txt"}
+
+
+def test_a_canonical_that_redirects_to_no_web_address_is_void(crawl):
+    assert crawl({"/": html("/a"), "/a": html(head=canonical("/b")), "/b": moved("app://x")}).listed == {"/", "/a"}
+
+
+def test_an_index_file_in_capitals_is_a_twin(crawl):
+    assert crawl({"/": (page := html("/INDEX.HTM")), "/INDEX.HTM": page}).listed == {"/"}
+
+
+def test_the_whole_sites_date_is_not_the_pages(crawl):
+    data = '[{"@type": "WebSite", "dateModified": "2024-05-01"}, {"@type": "Article", "dateModified": "2020-01-02"}]'
+    outcome = crawl({"/": html(head=f'<script type="application/ld+json">{data}</script>')})
+    assert outcome.pages["/"].entry.lastmod == "2020-01-02"
+
+
 def test_catch_all_page_with_relative_links_is_cut(crawl):
     summary = crawl({"*": html("about/", "news/", "shop/", "team/", "jobs/")}).summary
     assert summary.traps

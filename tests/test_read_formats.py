@@ -73,7 +73,7 @@ def test_counts_of_the_public_samples():
         (("<?xml version='1.0' encoding='ISO-8859-1'?>" + urlset(A + "é")).encode("latin-1"), [A + "é"]),
         ("<?xml version='1.0' encoding='utf-16'?>" + urlset(A + "é"), [A + "é"]),
         (urlset(A + "é").encode("utf-16"), [A + "é"]),
-        (gzip.compress(f"{A}\n".encode()) + gzip.compress(B.encode()), [A, B]),
+        (gzip.compress(f"{A}\n".encode(), mtime=0) + gzip.compress(B.encode(), mtime=0), [A, B]),
         (f"# pages\r\n\r\n {A} \r{B}?a&amp;b\n\ufeff{C}\x1a", [A, f"{B}?a&amp;b", C]),
         (f"{A}\r\n{B}\r\n".encode("utf-16"), [A, B]),
         (f"<rss><channel><link>{C}</link><item><link>{A}</link></item></channel></rss>", [A]),

@@ -102,6 +102,11 @@ def test_web_platform_cases():
         ("/a;jsessionid=AB12?x=1", "/a?x=1"),
         ("/a?sid=0123456789abcdef0123456789abcdef", "/a"),
         ("/a?sid=42&session=keynote", "/a?sid=42&session=keynote"),
+        ("/a?PHPSESSID=0f3a;topic=1.0", "/a?topic=1.0"),
+        ("/a?topic=2.0;PHPSESSID=0f3a;all", "/a?topic=2.0;all"),
+        ("/a?sessionid=1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed&s=0123456789abcdef0123456789abcdef", "/a"),
+        ("/a?session_id=Zk3-qT9_xYb2Lw8PdN0aHg", "/a"),
+        ("/a?session_id=Opening-Keynote-Day-One-2024&s=cats", "/a?session_id=Opening-Keynote-Day-One-2024&s=cats"),
         ("/a?z=1&a=2&sort_by=3", "/a?z=1&a=2"),
     ],
 )

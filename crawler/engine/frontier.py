@@ -71,7 +71,7 @@ class Frontier:
             with suppress(ValueError):
                 url = self._scope.own(normalize(entry.loc))
                 if url not in self.seen and not self._scope.refusal(url):
-                    self._admit(url, Via())
+                    self._admit(url, Via(depth=self._max_depth or 0))  # its links may lie beyond the limit
             yield
 
     @property
@@ -93,7 +93,9 @@ class Frontier:
         links = visit.links if visit.new_links is None else visit.new_links
         if links and (new := self.seen.unseen(links.split("\n"))):
             inside = [link for link in new if link.startswith(self._scope.origin)] if len(new) <= 64 else new
-            trail = self._traps.extend(via.trail, url, via.source or url, visit.checksum, visit.text, inside)
+            trail = self._traps.extend(
+                via.trail, url, via.source or url, visit.checksum, visit.text, inside, via.hops > 0
+            )
             if self._max_depth is None:
                 self._admit_links(new, Via(url, via.depth + 1, trail))
             else:

@@ -74,7 +74,7 @@ class Host:
             visit = await self._visit(url, note)
             self.pacer.busy -= 1
             failures += 1
-            allowed = THROTTLED_RETRIES if retries and visit.status == 429 else retries
+            allowed = THROTTLED_RETRIES if retries and (visit.status == 429 or visit.retry_after) else retries
             if not self._may_retry(url, visit) or failures > allowed:
                 return visit
             await asyncio.sleep(back_off(failures))

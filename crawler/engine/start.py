@@ -8,7 +8,7 @@ from crawler.engine.host import Host
 from crawler.engine.visit import Note, Visit
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
-from crawler.rules.scope import Scope
+from crawler.rules.scope import Scope, folder_of
 from crawler.urls import origin_of, same_site, target_of
 
 log = logging.getLogger("crawler")
@@ -29,6 +29,12 @@ async def find_site(
                 return host.down
             visits[url] = await host.visit_now(url, Note())
         return visits[url]
+
+    first = await look(start, scope)
+    if first and first.status in (403, 404) and target_of(start) != "/" and folder_of(start) in (start, f"{start}/"):
+        other = start[:-1] if start.endswith("/") else f"{start}/"  # `/docs` and `/docs/` mean the same
+        if (there := await look(other, scope)) and there.status == 200:
+            scope, url = Scope(other, options), other
 
     for _ in range(MOST_HOPS):
         visit = await look(url, scope)

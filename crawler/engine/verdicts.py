@@ -131,7 +131,8 @@ class Verdicts:
     def _canonical_flaw(self, url: str, target: str) -> str | None:
         if self._way(url, (Reason.REDIRECT, Reason.CANONICAL))[-1] == url:
             return "it leads back to the page"
-        if self._loops(target) or self._reason(self._way(target, (Reason.REDIRECT,))[-1]) in _DEAD_ENDS:
+        end = self._reason(self._way(target, (Reason.REDIRECT,))[-1])
+        if end in _DEAD_ENDS or end is Reason.REDIRECT:  # the latter: in a loop, or to no web address
             return "it ends in an error"
         return None
 

@@ -108,10 +108,7 @@ class Worker:
             target = response.redirect_from(at)
             if not target or self._examiner.clean(target) not in loop:
                 return response if self._examiner.clean(at) == url else first
-            for line in response.headers.getall("Set-Cookie", []):
-                pair = line.partition(";")[0].strip()
-                cookies[pair.partition("=")[0]] = pair
-            at, cookie = target, "; ".join(cookies.values())
+            at, cookie = target, response.add_cookies_to(cookies)
             if (at, cookie) in asked:
                 break
             asked.add((at, cookie))

@@ -45,6 +45,13 @@ class Response:
         location = self.headers.get("Location") if self.status in REDIRECTS else None
         return resolve_header(url, location) if location else None
 
+    def add_cookies_to(self, jar: dict[str, str]) -> str:
+        """Returns the Cookie header for all in `jar`."""
+        for line in self.headers.getall("Set-Cookie", []):
+            pair = line.partition(";")[0].strip()
+            jar[pair.partition("=")[0]] = pair
+        return "; ".join(jar.values())
+
 
 class PartFailed(FetchError):
     """A script or data that the page needs got a status that may pass."""

@@ -11,6 +11,7 @@ from crawler.errors import FetchError
 from crawler.fetch.client import Client, Request, Response
 from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, RETRIES, back_off, may_pass, retry_after
 from crawler.rules.robots import MAX_ROBOTS_BYTES
+from crawler.urls import origin_of
 
 MAX_REDIRECTS = 10
 
@@ -23,13 +24,19 @@ async def download(
     client: Client, request: Request, check_target: Callable[[str], None] = lambda url: None
 ) -> tuple[str, Response]:
     """The final URL and its response, whatever the status. `check_target` raises to refuse a redirect."""
+    jars: dict[str, dict[str, str]] = {}  # by origin
     for _ in range(MAX_REDIRECTS + 1):
         response = await fetch_patiently(client, request)
         target = response.redirect_from(request.url)
         if not target:
             return request.url, response
         check_target(target)
-        request = replace(request, url=target)
+        origin = origin_of(request.url)
+        cookie = response.add_cookies_to(
+            jars.setdefault(origin, {})
+        )  # some sites redirect until their cookie comes back
+        headers = {"Cookie": cookie} if cookie and origin_of(target) == origin else None
+        request = replace(request, url=target, headers=headers)
     raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
 
 

@@ -12,6 +12,7 @@ from crawler.rules.tree import hrefs_of, select, select_first
 _UNSEEN = "script,style,noscript"
 _AROUND_THE_TEXT = f"{_UNSEEN},nav,footer,aside"
 _TOKEN_PARAMETER = re.compile(r"(?i)[?&](?:[\w-]*(?:token|nonce|csrf|sectok|build)|utm_\w+|\w*sid|v|ts?|_)=[^&\n]*")
+_DATE_OR_TOKEN = re.compile(r"\d{4}(?:[-/]\d\d?){1,2}|[0-9a-f]{10,}|\?\S*")
 _NOISE = re.compile(
     rb"(?i)\d:\d\d:\d\d"  # a clock time
     rb"|(?<![a-z0-9])(?:(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}|1[5-9]\d{8}(?:\d{3})?)(?![a-z0-9])"  # hash, timestamp
@@ -58,4 +59,5 @@ def masked_digest(tree: LexborHTMLParser) -> int:
     """Equal for pages that differ only in numbers and dates, as a calendar's do. Changes the tree."""
     tree.strip_tags(_UNSEEN.split(","))
     images = " ".join(node.attrs.sget("src") for node in tree.tags("img"))
-    return crc32(mask(f"{tree.root.text(separator=' ') if tree.root else ''} {images}").encode())
+    text = mask(tree.root.text(separator=" ") if tree.root else "")
+    return crc32(f"{text} {_DATE_OR_TOKEN.sub('', images)}".encode())  # a gallery's numbered photos are its content

@@ -8,7 +8,7 @@ from crawler.options.crawl import CrawlOptions
 from crawler.rules.analysis import Analysis
 from crawler.rules.content import content_digest
 from crawler.rules.directives import product_token, words
-from crawler.rules.structured import Things, structured_data
+from crawler.rules.structured import Things, is_a, structured_data
 from crawler.rules.tree import flatten, hrefs_of, parse, select
 
 _MODIFIED = frozenset(
@@ -90,7 +90,8 @@ class HtmlAnalyzer:
         things: Things = []
         if "dateModified" in html or options.videos or options.news:
             things = structured_data(tree)
-            found.modified += [date for thing in things if isinstance(date := thing.get("dateModified"), str)]
+            dates = (thing.get("dateModified") for thing in things if not is_a(thing, "WebSite"))
+            found.modified += [date for date in dates if isinstance(date, str)]
         if options.images or options.hreflang or options.videos or options.news:
             from crawler.rules.media import find_media
 

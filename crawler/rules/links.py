@@ -20,7 +20,13 @@ _TRACKING = (
     "phpsessid jsessionid aspsessionid* cfid cftoken oscsid zenid"
 ).split()
 # These names also mean "story id" or "session of a conference": only a long random value makes them a session id.
-_MAYBE_SESSION = re.compile(r"(?i)(?:sid|sess(?:ion)?(?:_?id)?)=(?=.*\d)(?=.*[a-z])[a-z0-9]{20,}$").match
+_MAYBE_SESSION = re.compile(
+    r"(?i)(?:sid|sess(?:ion)?(?:_?id)?)=(?=.*\d)(?=.*[a-z])[a-z0-9]{20,}"
+    r"|sess(?:ion)?_?id=[0-9a-f-]{36}"  # a UUID
+    r"|sess(?:ion)?_?id=(?-i:(?=(?>.*?[A-Z]){4})(?=.*\d)(?!.*[a-z]{4}[-_][A-Za-z]{4}))[\w-]{20,64}"  # base64, no slug
+    r"|s=[0-9a-f]{32}"  # vBulletin
+).fullmatch
+_SESSION_AMONG_SEMICOLONS = re.compile(r"(?i);(?:jsessionid|phpsessid)=[^;&]*|(?<![^&])phpsessid=[^;&]*;")
 _PATH_SESSION = re.compile(r"(?i);(?:jsessionid|phpsessid)=[^/?;]*|/\(S\([a-z0-9]{24}\)\)")
 # An href that needs no parser: an optional climb or root, then plain characters. Dot segments are checked apart.
 _PLAIN = re.compile(r"(/|(?:\.\./)*+)([A-Za-z0-9_~-][A-Za-z0-9_~./-]*+)").fullmatch
@@ -70,6 +76,8 @@ class LinkResolver:
         path, _, query = url.partition("?")
         if ";" in path or "(" in path:
             path = resolve(path, _PATH_SESSION.sub("", path)) or path
+        if ";" in query:
+            query = _SESSION_AMONG_SEMICOLONS.sub("", query)
         kept = [
             pair
             for pair in query.split("&")

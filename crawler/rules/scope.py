@@ -43,7 +43,7 @@ class Scope:
             public_forms = other_forms(origin_of(self._public))
             self._aliases |= {form + target_of(self._public): self._crawled for form in public_forms}
         self._aliases = {alias: own for alias, own in self._aliases.items() if not alias.startswith(self.origin + "/")}
-        self._alias_prefixes = tuple(self._aliases)
+        self._alias_prefixes = tuple(alias.removesuffix("/") for alias in self._aliases)
         self._longest = MAX_LENGTH - max(0, len(self._public) - len(self._crawled))
 
     def seeds(self) -> list[str]:
@@ -52,8 +52,9 @@ class Scope:
     def own(self, url: str) -> str:
         """`url` under the crawled address, if it names the site in another of its forms."""
         if url.startswith(self._alias_prefixes):
-            alias = next(filter(url.startswith, self._alias_prefixes))
-            return self._aliases[alias] + url[len(alias) :]
+            for alias, own in self._aliases.items():
+                if f"{url}/".startswith(alias):  # a public folder may be named without its slash
+                    return own + url[len(alias) :]
         return url
 
     def own_lines(self, lines: str) -> str:

@@ -14,9 +14,14 @@ _MOST_PATHS, _MOST_VALUES = 2000, 2000
 
 _MONTHS = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
 _DAYS = "mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun"
-_VARYING = re.compile(rf"\b(?:[^\W\d]*+\d\w*|{_MONTHS}|nov(?:ember)?|dec(?:ember)?|(?:{_DAYS})(?:day)?)\b", re.I)
+# Only Latin letters go with a number: in scripts without spaces, the rest of its "word" is a sentence.
+_VARYING = re.compile(
+    rf"(?i)(?<![a-z\d])(?:[a-z]*+\d[a-z\d]*|(?:{_MONTHS}|nov(?:ember)?|dec(?:ember)?|(?:{_DAYS})(?:day)?)\b)"
+)
 _MASKS_IN_A_ROW = re.compile(r"-?#(?:\W*#)*")
-_YEAR = re.compile(r"(?i)(?:[/=](?=\d{4}[-/]\d\d?(?!\d))|\b(?:year|y)=)(\d{1,4})")
+_YEAR = re.compile(
+    r"(?i)(?:[/=](?=(?:\d{4}[-/]\d\d?|(?:19|20)\d\d(?:0[1-9]|1[012])[0-3]\d)(?!\d))|\b(?:year|y)=)(\d{1,4})"
+)
 _PAGING = re.compile(r"(?i)p|pg|paged?|page_?(?:no|num|number)|start|offset|from|skip").fullmatch
 _LIST_SEPARATOR = re.compile(r",|%2C|%7C")
 _NUMBER = re.compile(r"(?:-?\d+)+")
@@ -52,10 +57,12 @@ class Traps:
         self._likely_years = range(1990, year + 6)
         self._filters: dict[str, _Filters] = {}
 
-    def extend(self, trail: Trail, url: str, source: str, checksum: int, text: int | None, new: list[str]) -> Trail:
-        """The trail for the `new` links of the page at `url`."""
+    def extend(
+        self, trail: Trail, url: str, source: str, checksum: int, text: int | None, new: list[str], stands_in: bool
+    ) -> Trail:
+        """The trail for the `new` links of the page at `url`, which `stands_in` if `source` redirected to it."""
         echoes = trail.echoes + 1 if checksum == trail.checksum and url.count("/") > source.count("/") else 0
-        weight = self._chain_weight(url, new)
+        weight = self._chain_weight(url, new) or (stands_in and self._chain_weight(source, new))
         if not weight:
             return Trail(checksum, echoes)
         if text is None or not trail.wants_text:
@@ -102,7 +109,7 @@ class Traps:
         filters.recombined += 1
         names = tuple(choice.partition("=")[0] for choice in chosen)
         takes_subsets = len(names) - len(set(names)) > 1  # f=a,b,c
-        ever_more = takes_subsets or len(filters.name_sets) >= 8 or len(set(map(len, filters.name_sets))) >= 3
+        ever_more = takes_subsets or len(filters.name_sets) >= 8
         if not ever_more:
             filters.name_sets.add(names)
         return ever_more and filters.recombined > FILTER_ALLOWANCE
