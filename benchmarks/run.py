@@ -91,6 +91,9 @@ def main() -> int:
             print(f"{each.suite:10}{each.name:20}{each.title}{' (only when named)' * each.on_request}")
         return 0
     WORK.mkdir(exist_ok=True)
+    # Containers often set these two; users seldom do. An editable install would compile our source in every run.
+    for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+        os.environ.pop(name, None)
     options.json.parent.mkdir(parents=True, exist_ok=True)
     versions.update({"python": platform.python_version()} | {name: metadata.version(name) for name in OUR_PACKAGES})
     records: list[dict[str, Any]] = []
