@@ -8,7 +8,7 @@ from importlib import import_module
 from crawler.version import __version__ as __version__
 
 _NAMES_BY_MODULE = {
-    "auditing": "Audit audit audit_async",
+    "auditing": "Audit audit_async",
     "benching": "bench",
     "building": "BuildSummary build build_async",
     "checking": "check check_async",
@@ -18,8 +18,8 @@ _NAMES_BY_MODULE = {
     "events": "Events Extension Failed Finished Finishing LinkFound Listed MissingBody PageCrawled Skipped Started "
     "WrongContentType",
     "fetch.client": "Client Request Response",
-    "linking": "links links_async",
-    "main_job": "crawl",
+    "launching": "audit crawl links",
+    "linking": "links_async",
     "options.build": "BuildOptions",
     "options.crawl": "CrawlOptions",
     "options.read": "CheckOptions ReadOptions",

@@ -1,5 +1,4 @@
 from crawler.auditing import Audit as Audit
-from crawler.auditing import audit as audit
 from crawler.auditing import audit_async as audit_async
 from crawler.benching import bench as bench
 from crawler.building import BuildSummary as BuildSummary
@@ -32,9 +31,10 @@ from crawler.events import WrongContentType as WrongContentType
 from crawler.fetch.client import Client as Client
 from crawler.fetch.client import Request as Request
 from crawler.fetch.client import Response as Response
-from crawler.linking import links as links
+from crawler.launching import audit as audit
+from crawler.launching import crawl as crawl
+from crawler.launching import links as links
 from crawler.linking import links_async as links_async
-from crawler.main_job import crawl as crawl
 from crawler.options.build import BuildOptions as BuildOptions
 from crawler.options.crawl import CrawlOptions as CrawlOptions
 from crawler.options.read import CheckOptions as CheckOptions

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from crawler.blocking import run
 from crawler.engine.run import run_crawl
 from crawler.engine.scratch import Spool
 from crawler.engine.seen import Seen
@@ -26,11 +25,6 @@ class Audit:
     """`missing`, `orphan`, or the reason why a published URL should not be there."""
     examples: dict[str, list[Page]] = field(default_factory=dict)
     """The first few of each; a report has them all."""
-
-
-def audit(source: Source, sitemap: str | None = None, **options: Any) -> Audit:
-    """Compares `sitemap` (a URL or file; by default the site's or the folder's own) with a crawl."""
-    return run(audit_async(source, sitemap, **options))
 
 
 async def audit_async(source: Source, sitemap: str | None = None, **options: Any) -> Audit:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from crawler.errors import CrawlerError, SitemapError
 from crawler.generated.server import serving
 from crawler.generated.site import Site
-from crawler.main_job import crawl
+from crawler.launching import crawl
 from crawler.options.bench import BenchOptions
 from crawler.results import Summary
 from crawler.sitemap.local import read_local

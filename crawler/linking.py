@@ -1,31 +1,24 @@
 """The links of one page, or of a site."""
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from crawler.blocking import iterate
 from crawler.crawling import pages
 from crawler.engine.seen import Seen
 from crawler.locating import Source
 from crawler.rules.links import INVALID
 
 
-def links(source: Source, depth: int | None = 0, **options: Any) -> Iterator[str]:
-    """Each absolute link once, outside ones included, from the pages up to `depth` links away; None for no limit."""
-    for block in iterate(_link_blocks(source, depth, options)):
-        yield from block
-
-
 async def links_async(source: Source, depth: int | None = 0, **options: Any) -> AsyncGenerator[str, None]:
     """`links`, for a running event loop."""
-    async with aclosing(_link_blocks(source, depth, options)) as blocks:
+    async with aclosing(link_blocks(source, depth, options)) as blocks:
         async for block in blocks:
             for link in block:
                 yield link
 
 
-async def _link_blocks(source: Source, depth: int | None, options: dict[str, Any]) -> AsyncGenerator[list[str], None]:
+async def link_blocks(source: Source, depth: int | None, options: dict[str, Any]) -> AsyncGenerator[list[str], None]:
     one_page = {"whole_site": True, "ignore_canonical": True} if depth == 0 else {}
     seen = Seen()
     async with aclosing(pages(source, **options | one_page | {"max_depth": depth})) as crawled:

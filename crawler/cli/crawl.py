@@ -35,7 +35,7 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
     from crawler.cli.summary import show_summary
     from crawler.cli.terminal import say
     from crawler.errors import UsageError
-    from crawler.main_job import crawl
+    from crawler.launching import crawl
     from crawler.results import BROKEN_LINKS, CrawlFailed
 
     if as_json and options.get("output") == "-":

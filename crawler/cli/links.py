@@ -28,7 +28,7 @@ def command(source: str, depth: int | None, site: bool, verbose: bool, **options
       crawler links https://example.com --depth 2
     """
     from crawler.cli.progress import log_to_stderr
-    from crawler.linking import links
+    from crawler.launching import links
 
     if site and depth is not None:
         raise UsageError("use either --site or --depth")
