@@ -109,7 +109,8 @@ def test_standard_input():
 
 
 @pytest.mark.parametrize("name", ["missing.xml", "public/sitemap.xml", "urls.txt", "sitemap", "./a.b", ""])
-def test_a_missing_file_is_not_taken_for_a_site(name):
+def test_a_missing_file_is_not_taken_for_a_site(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # the checkout may hold a sitemap
     with pytest.raises(UsageError, match="no such file"):
         locs(name)
 
