@@ -99,8 +99,9 @@ def resolve_header(base: str, value: str) -> str | None:
 
 def without_password(text: str) -> str:
     """`text` with the user name and password of any URL in it removed, for messages."""
+    end = text.rfind("@") + 1  # searching beyond it would take quadratic time
     # What follows a colon and is no port is a password, even with a raw slash or blank in it.
-    return re.sub(r"(^|//)(?:[^/\s:\[]*:(?!\d+/|//).*|[^/\s]*)@", r"\1", text)
+    return re.sub(r"(?s)(^|//)(?:[^/\s:\[]*:(?!\d+/|//).*|[^/\s]*)@", r"\1", text[:end]) + text[end:]
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:

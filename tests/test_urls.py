@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from loopback import SHARED, needs_shared
 
 from crawler.rules.links import LinkResolver
-from crawler.urls import matcher, normalize, resolve, same_site
+from crawler.urls import matcher, normalize, resolve, same_site, without_password
 
 VALID_LOC = re.compile(r"https?://[^/@]+/(?:[A-Za-z0-9\-._~!$&'()*+,;=:@/?]|%[0-9A-F]{2})*")
 PIECES = [
@@ -125,3 +125,9 @@ def test_same_site_never_goes_down_to_http_or_to_another_port():
     assert not same_site("https://e.com/", "http://e.com/")
     assert not same_site("http://e.com:1/", "http://e.com:2/")
     assert not same_site("http://e.com/", "http://a.e.com/")
+
+
+def test_passwords_are_removed_from_text_of_any_length():
+    tail = "//a:" * 500_000
+    assert without_password(f"http://me:s3/cret@e.com/{tail}") == f"http://e.com/{tail}"
+    assert without_password("https://e.com:8443/@me") == "https://e.com:8443/@me"
