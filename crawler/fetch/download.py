@@ -24,7 +24,7 @@ async def download(
     client: Client, request: Request, check_target: Callable[[str], None] = lambda url: None
 ) -> tuple[str, Response]:
     """The final URL and its response, whatever the status. `check_target` raises to refuse a redirect."""
-    jars: dict[str, dict[str, str]] = {}  # by origin
+    jars: dict[str, dict[str, str]] = {}  # by origin: some sites redirect until their cookie comes back
     for _ in range(MAX_REDIRECTS + 1):
         response = await fetch_patiently(client, request)
         target = response.redirect_from(request.url)
@@ -32,9 +32,7 @@ async def download(
             return request.url, response
         check_target(target)
         origin = origin_of(request.url)
-        cookie = response.add_cookies_to(
-            jars.setdefault(origin, {})
-        )  # some sites redirect until their cookie comes back
+        cookie = response.add_cookies_to(jars.setdefault(origin, {}))
         headers = {"Cookie": cookie} if cookie and origin_of(target) == origin else None
         request = replace(request, url=target, headers=headers)
     raise TooManyRedirects(f"more than {MAX_REDIRECTS} redirects")
