@@ -128,6 +128,6 @@ def test_same_site_never_goes_down_to_http_or_to_another_port():
 
 
 def test_passwords_are_removed_from_text_of_any_length():
-    tail = "//a:" * 500_000
+    tail = "//a:x" * 1_000_000
     assert without_password(f"http://me:s3/cret@e.com/{tail}") == f"http://e.com/{tail}"
     assert without_password("https://e.com:8443/@me") == "https://e.com:8443/@me"
