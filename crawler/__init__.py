@@ -8,28 +8,28 @@ from importlib import import_module
 from crawler.version import __version__ as __version__
 
 _NAMES_BY_MODULE = {
-    "auditing": "Audit audit_async",
-    "benching": "bench",
-    "building": "BuildSummary build build_async",
-    "checking": "check check_async",
-    "crawling": "crawl_async pages",
-    "diffing": "diff diff_async",
+    "api.audit": "Audit audit_async",
+    "api.bench": "bench",
+    "api.build": "BuildSummary build build_async",
+    "api.check": "check check_async",
+    "api.crawl": "crawl_async pages",
+    "api.diff": "diff diff_async",
     "errors": "CrawlerError FetchError OutputError SitemapError StateError UsageError",
     "events": "Events Extension Failed Finished Finishing LinkFound Listed MissingBody PageCrawled Skipped Started "
     "WrongContentType",
     "fetch.client": "Client Request Response",
-    "launching": "audit crawl links",
-    "linking": "links_async",
+    "api.blocking_calls": "audit crawl links",
+    "api.links": "links_async",
     "options.build": "BuildOptions",
     "options.crawl": "CrawlOptions",
     "options.read": "CheckOptions ReadOptions",
-    "reading": "read read_async",
-    "results": "CrawlFailed Page Reason Summary",
-    "rules.analysis": "Analysis Analyzer",
-    "rules.html": "HtmlAnalyzer",
+    "api.read": "read read_async",
+    "results": "CrawlFailed Page Pattern Reason Summary",
+    "html.analysis": "Analysis Analyzer",
+    "html.analyzer": "HtmlAnalyzer",
     "sitemap.changes": "Change",
     "sitemap.entry": "Alternate Entry News Video",
-    "sitemap.finding": "Finding",
+    "sitemap.check.finding": "Finding",
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 __all__ = sorted(_MODULE_OF)

@@ -4,7 +4,7 @@ import gc
 import sys
 from typing import NoReturn
 
-from crawler.engine.launch import head_start
+from crawler.pools.launch import head_start
 
 
 def main() -> NoReturn:

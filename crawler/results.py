@@ -27,22 +27,25 @@ class Reason(StrEnum):
     TOO_LONG = "url-too-long", "2,048 characters or more."
     TOO_DEEP = "max-depth", "Beyond --max-depth."
     PAGE_LIMIT = "max-pages", "Still queued when --max-pages was reached."
-    TRAP = "trap", "Part of an endless set of URLs."
+    TRAP = "trap", "Part of an endless set of URLs (--trust)."
+    PARAMETER = "parameter", "Not requested: a sample of the URLs with its parameters gave no page (--keep-param)."
     REDIRECT = "redirect", "Redirects to another URL."
     NOT_HTML = "not-html", "Its Content-Type is not HTML (--documents)."
     MISSING_BODY = "missing-body", "The reply is blank."
     NOINDEX = "noindex", "Marked noindex (--ignore-noindex)."
     CANONICAL = "canonical", "Names another URL as its canonical (--ignore-canonical)."
-    DUPLICATE = "duplicate", "An index file with the same bytes as its folder."
+    DUPLICATE = "duplicate", "Another address of a listed page, with the same content (--trust)."
+    VIEW = "view", "A sorted, filtered or empty view, with no content of its own (--keep-param, --trust)."
     NO_LIST = "no-list", "Matches --no-list, or is a start page outside --include."
     BROKEN = "broken", "Answers with a lasting error, such as 404."
+    SOFT_404 = "soft-404", "Answers 200, but with what the site says for an address that does not exist (--trust)."
     REDIRECT_LOOP = "redirect-loop", "Its redirects never end."
     UNREACHABLE = "unreachable", "Kept failing: a network fault, a timeout, 408, 429 or 5xx."
     TOO_LARGE = "too-large", "Over 32 MiB after decompression."
     TOO_COMPLEX = "too-complex", "Parsing it takes too much time or memory."
 
 
-BROKEN_LINKS = frozenset({Reason.BROKEN, Reason.REDIRECT_LOOP})
+BROKEN_LINKS = frozenset({Reason.BROKEN, Reason.SOFT_404, Reason.REDIRECT_LOOP})
 INCOMPLETE = frozenset({Reason.UNREACHABLE, Reason.TOO_LARGE, Reason.TOO_COMPLEX})
 FAILURES = BROKEN_LINKS | INCOMPLETE
 
@@ -57,10 +60,11 @@ class Page:
     depth: int = 0
     reason: Reason | None = None
     detail: str = ""
+    """The evidence: the error, or the robots.txt line, meta tag or header that decided."""
     status: int | None = None
     """None if it was not requested, or never answered."""
     target: str | None = None
-    """Where it redirects, the canonical it names (even a void one), or the twin it duplicates."""
+    """Where it redirects, the canonical it names (even a void one), or the page that it is a duplicate or a view of."""
     title: str = ""
     size: int = 0
     seconds: float = 0.0
@@ -70,6 +74,12 @@ class Page:
     data: Any = None
     """Whatever a custom analyzer attached."""
     entry: Entry | None = None
+    kept: bool = False
+    """It is listed on the word of an earlier run, because it fails for now."""
+    pattern: str = ""
+    """The `Pattern.name` of the group with which it was left out, if any."""
+    found_in: str = ""
+    """For a URL without a `source`: "start", "sitemap", "previous-sitemap" or "folder"."""
 
     @property
     def listed(self) -> bool:
@@ -83,10 +93,29 @@ class Page:
 
 
 @dataclass
+class Pattern:
+    """A group of URLs that were left out for one reason."""
+
+    name: str
+    """A glob such as `/calendar/*`, or a folder and parameters such as `/shop/*?sort=`."""
+    reason: Reason
+    option: str
+    """What overrides the rule, as it is typed, such as `--keep-param sort`."""
+    example: str
+    count: int = 0
+    requests: int = 0
+    """How many of them were requested: what the group cost."""
+
+
+@dataclass
 class Summary:
+    """The figures and findings of one crawl."""
+
     url: str
     scope: str = ""
     """The folder URL under which the site's pages are listed."""
+    crawled_scope: str = ""
+    """The same folder as it was requested. It differs from `scope` under --public-url."""
     listed: int = 0
     crawled: int = 0
     """HTML pages read."""
@@ -103,7 +132,17 @@ class Summary:
     limit_reached: bool = False
     traps: dict[str, int] = field(default_factory=dict)
     """URLs cut, by pattern."""
+    patterns: list[Pattern] = field(default_factory=list)
+    """The groups of duplicates, views, soft 404s, traps and skipped parameters, the largest first."""
     hints: list[str] = field(default_factory=list)
+    sections: dict[str, int] = field(default_factory=dict)
+    """With --section: the URLs listed in each, by name. The rest are under ""."""
+    added: list[str] | None = None
+    """The listed URLs that the previous sitemap lacked. None if there was no previous sitemap."""
+    removed: dict[str, list[str]] | None = None
+    """The previous sitemap's URLs that are no longer listed, by reason, or under "unlinked"."""
+    crawl_ended: bool = False
+    """Every URL has its verdict. With an `error`, it was the publishing that failed or was refused."""
     files: list[str] = field(default_factory=list)
     sitemap_urls: list[str] = field(default_factory=list)
     """For robots.txt: one for each host."""
@@ -114,6 +153,8 @@ class Summary:
     seconds: float = 0.0
     latency: dict[str, float] = field(default_factory=dict)
     """Seconds a request took: p50, p90 and p99."""
+    concurrency: int = 0
+    """The requests at once that the crawl settled at."""
     processes: int = 0
     cpu_seconds: float = 0.0
     memory: int = 0

@@ -11,15 +11,15 @@ from servers import Served, exactly, generated
 from tools import checked, command, python
 from workload import Tool, workload
 
-sys.path.append(str(HERE.parent / "tests"))
+sys.path.append(str(HERE.parent / "tests" / "support"))
 BROWSERS = {"crawler": "chromium-headless-shell", "crawler-chromium": "chromium"}
 
 # Leaves imports out: they are no part of the cost of a URL.
 TIMED_CRAWL = """
-import pathlib, time, crawler, crawler.crawling
+import pathlib, time, crawler, crawler.api.crawl
 options = {options!r}
 if "cluster" in options:
-    import crawler.engine.cluster
+    import crawler.pools.cluster
 before = time.process_time()
 crawler.crawl({url!r}, "out", **options)
 pathlib.Path({file!r}).write_text(str(time.process_time() - before))

@@ -31,10 +31,10 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
     """
     import json
 
+    from crawler.api.blocking_calls import audit
     from crawler.cli.progress import watching
     from crawler.cli.summary import as_dict, examples_of
     from crawler.cli.terminal import say
-    from crawler.launching import audit
     from crawler.report import finding_meaning
 
     result = audit(source, sitemap, extensions=watching(verbose), **options)

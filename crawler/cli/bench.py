@@ -26,7 +26,7 @@ def command(as_json: bool, **options: Any) -> int:
     """
     import json
 
-    from crawler.benching import bench
+    from crawler.api.bench import bench
 
     say(f"Crawling a generated site of {BenchOptions.of(options).pages:,} pages on this machine...")
     summary = bench(**options)

@@ -24,7 +24,7 @@ def command(records: str, **options: Any) -> int:
       crawler build pages.csv --date-order dmy -o sitemap.xml
       export-pages | crawler build - --sort --skip-invalid
     """
-    from crawler.building import build
+    from crawler.api.build import build
 
     summary = build(records, on_problem=lambda problem: say(f"Skipped {problem}"), **options)
     place = f" in {summary.files[0]}" if summary.files else ""

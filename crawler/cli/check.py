@@ -33,8 +33,8 @@ def command(source: str, **given: Any) -> int:
       crawler check example.com --live
       crawler check news.xml --sitemap-url https://example.com/blog/news.xml --format json
     """
+    from crawler.api.check import Check
     from crawler.blocking import iterate
-    from crawler.checking import Check
 
     options, faults = Options.of(given), 0
     run = Check(source, options)

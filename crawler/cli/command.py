@@ -53,7 +53,7 @@ def command_with(
         command = made(function)
         for each in fields(options) if options else ():
             about = each.metadata.get("about")
-            if about and each.name not in without and about.group not in without:
+            if about and options and each.name in options.names(without):
                 command.params.append(_flag(each.name, each.default, about))
         about_config = "TOML file of options; a flag wins over it."
         command.params.append(click.Option(["--config"], metavar="FILE", type=ANY_SOURCE, help=about_config))

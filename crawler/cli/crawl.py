@@ -31,11 +31,11 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
     Exit status: 0 published; 1 nothing published; 2 wrong usage;
     3 published, but some pages were unreachable or past a limit; 130 interrupted.
     """
+    from crawler.api.blocking_calls import crawl
     from crawler.cli.progress import watching
     from crawler.cli.summary import show_summary
     from crawler.cli.terminal import say
     from crawler.errors import UsageError
-    from crawler.launching import crawl
     from crawler.results import BROKEN_LINKS, CrawlFailed
 
     if as_json and options.get("output") == "-":

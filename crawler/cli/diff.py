@@ -35,8 +35,8 @@ def command(old: str, new: str, **given: Any) -> int:
       crawler diff yesterday/sitemap.xml today/sitemap.xml
       crawler diff example.com public --format jsonl
     """
+    from crawler.api.diff import diff_blocks
     from crawler.blocking import iterate
-    from crawler.diffing import diff_blocks
 
     options, counts = Options.of(given), dict.fromkeys(SIGNS, 0)
     use_utf8()

@@ -27,8 +27,8 @@ def command(source: str, depth: int | None, site: bool, verbose: bool, **options
       crawler links https://example.com/about
       crawler links https://example.com --depth 2
     """
+    from crawler.api.blocking_calls import links
     from crawler.cli.progress import log_to_stderr
-    from crawler.launching import links
 
     if site and depth is not None:
         raise UsageError("use either --site or --depth")

@@ -37,8 +37,8 @@ def command(source: str, **given: Any) -> int:
       crawler read public/sitemap.xml --format csv > urls.csv
       crawler read https://example.com/sitemap.xml --no-follow
     """
+    from crawler.api.read import read_blocks
     from crawler.blocking import iterate
-    from crawler.reading import read_blocks
 
     options, status = Options.of(given), 0
 

@@ -1,9 +1,9 @@
 """Why a result is empty or tiny, and which option helps."""
 
-from crawler.engine.visit import Visit
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Page, Reason, Summary
 from crawler.urls import origin_of
+from crawler.worker.messages import Visit
 
 TINY = 5
 

@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
+from crawler.engine.counters import Tally
 from crawler.engine.frontier import Job
 from crawler.engine.host import Host
 from crawler.engine.pacing import CEILING
-from crawler.engine.pool import Pool
-from crawler.engine.tally import Tally
-from crawler.engine.visit import Batch, Links, Note, Visit
 from crawler.events import Events
 from crawler.options.crawl import CrawlOptions
+from crawler.pools.pool import Pool
 from crawler.results import Reason
 from crawler.urls import origin_of
+from crawler.worker.messages import Batch, Links, Note, Visit
 
 log = logging.getLogger("crawler")
 _LONG_CRAWL = 2 * 3600

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from crawler.engine.scratch import Spool
-from crawler.engine.seen import Seen
-from crawler.engine.visit import Visit
 from crawler.results import Page, Reason
 from crawler.rules.scope import Scope
 from crawler.rules.traps import Trail, Traps
 from crawler.sitemap.entry import Entry
+from crawler.spill.queue import DiskQueue
+from crawler.spill.seen import Seen
 from crawler.urls import normalize
+from crawler.worker.messages import Visit
 
 MOST_HOPS = 20
 
@@ -34,7 +34,7 @@ class JobQueue(asyncio.Queue[Job]):
     """Never blocks whoever adds to it: workers both fill and drain it. Its middle lives on disk."""
 
     def _init(self, maxsize: int) -> None:
-        self._queue = self.spool = Spool[Job](block=16_000)
+        self._queue = self.spool = DiskQueue[Job](block=16_000)
         self._urgent = False
 
     def _put(self, job: Job) -> None:
@@ -55,9 +55,9 @@ class Frontier:
         self.seen = Seen()
         self._scope, self._max_depth, self._enqueue, self._refuse = scope, max_depth, enqueue, refuse
         self._traps = Traps(time.gmtime().tm_year)
-        self._next_level = Spool[tuple[list[str], Via]](block=200)
+        self._next_level = DiskQueue[tuple[list[str], Via]](block=200)
         # Turned down as one page's link, but another page may still lead there.
-        self._passed_over = Spool[tuple[str, Via, Reason, str]](block=2000)
+        self._passed_over = DiskQueue[tuple[str, Via, Reason, str]](block=2000)
         self._lately_passed_over: set[str] = set()
 
     def seed(self, urls: Iterable[str]) -> None:

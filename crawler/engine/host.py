@@ -8,13 +8,13 @@ from time import monotonic
 
 from crawler.engine.frontier import Job, JobQueue
 from crawler.engine.pacing import Pacer
-from crawler.engine.pool import Pool
-from crawler.engine.visit import Batch, Note, Visit
 from crawler.options.crawl import CrawlOptions
+from crawler.pools.pool import Pool
 from crawler.results import Reason
 from crawler.rules.directives import product_token
 from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, RETRIES, back_off
 from crawler.rules.robots import Robots
+from crawler.worker.messages import Batch, Note, Visit
 
 log = logging.getLogger("crawler")
 
@@ -72,7 +72,7 @@ class Host:
                 await asyncio.sleep(pause)
             self.pacer.lend(monotonic())
             visit = await self._visit(url, note)
-            self.pacer.busy -= 1
+            self.pacer.take_back()
             failures += 1
             allowed = THROTTLED_RETRIES if retries and (visit.status == 429 or visit.retry_after) else retries
             if not self._may_retry(url, visit) or failures > allowed:
@@ -82,7 +82,7 @@ class Host:
     def confirm(self, jobs: list[Job], visits: list[Visit], lent_at: float) -> list[Result]:
         """Takes a batch back. Returns the results that are final; the other jobs will be lent again."""
         now, pacer, final = monotonic(), self.pacer, []
-        pacer.busy -= 1
+        pacer.take_back()
         for job in reversed(jobs[len(visits) :]):
             self.queue.put_first(job)
         for result in zip(jobs, visits, strict=False):
@@ -125,7 +125,7 @@ class Host:
                 log.warning("Giving up on %s, which has stopped answering: %s.", self.origin, visit.detail)
                 self.down = replace(visit, status=0, reason=Reason.UNREACHABLE, detail=f"host down: {visit.detail}")
             else:
-                self.pacer.paused_until = max(self.pacer.paused_until, monotonic() + min(back_off(failures), 4))
+                self.pacer.pause_until(monotonic() + min(back_off(failures), 4))
         self.probing, self._faults_in_a_row = False, 0
         if failures and not self.down:
             self.pacer.refused(monotonic(), monotonic())
@@ -147,9 +147,9 @@ class Host:
             visit.detail += f" with Retry-After of {wait:.0f} s"
             log.warning("%s answers %s; not waiting that long.", url, visit.detail)
             return False
-        if wait > 10 and now + wait > self.pacer.paused_until + 10:
+        if wait > 10 and wait > self.pacer.pause(now) + 10:
             log.warning("%s asks us to wait %.0f s (Retry-After).", self.origin, wait)
-        self.pacer.paused_until = max(self.pacer.paused_until, now + wait)
+        self.pacer.pause_until(now + wait)
         return visit.reason is Reason.UNREACHABLE and visit.fault not in LASTING_KINDS
 
     def _fault(self, result: Result, lent_at: float, now: float) -> None:

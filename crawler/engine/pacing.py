@@ -33,6 +33,10 @@ class Window:
             self._judge(mean, math.dist(samples, [mean] * len(samples)) / len(samples), now)
             samples.clear()
 
+    def start_at(self, limit: int) -> None:
+        if not self._fixed:
+            self.limit = min(limit, self.ceiling)
+
     def shrink(self, now: float) -> None:
         self._doubling = False
         self._set(max(1, self.limit * 3 // 4), now)
@@ -119,12 +123,33 @@ class Pacer:
     def __init__(self, concurrency: int | None, rate: float | None, renders: bool = False) -> None:
         self._renders = renders
         self.window, self.throttle = Window(concurrency), Throttle()
-        self.busy = 0
-        self.paused_until = 0.0
+        self._busy = 0
+        self._paused_until = 0.0
         self._least_gap = 1 / rate if rate else 0.0
         self._lent_at = -math.inf
         self._page_seconds = self._batch_seconds = FIXED_BATCH_SECONDS if concurrency else BATCH_SECONDS
         self._answers = 0
+
+    @property
+    def busy(self) -> int:
+        """Batches that are under way."""
+        return self._busy
+
+    @property
+    def limit(self) -> int:
+        """The requests at once that the host is given now."""
+        return self.window.limit
+
+    def start_at(self, limit: int) -> None:
+        """Begins from the `limit` at which an earlier run ended, unless the user has fixed it."""
+        self.window.start_at(limit)
+
+    def pause_until(self, moment: float) -> None:
+        self._paused_until = max(self._paused_until, moment)
+
+    def take_back(self) -> None:
+        """A batch has ended, in whatever way."""
+        self._busy -= 1
 
     @property
     def gap(self) -> float:
@@ -141,7 +166,7 @@ class Pacer:
         return math.inf if self.busy >= limit else self.pause(now)
 
     def pause(self, now: float) -> float:
-        return max(0.0, self._lent_at + self.gap - now, self.paused_until - now)
+        return max(0.0, self._lent_at + self.gap - now, self._paused_until - now)
 
     def batch_size(self, queued: int) -> int:
         """Large enough to make messages cheap, small enough to keep all slots busy and to react in time."""
@@ -151,7 +176,7 @@ class Pacer:
         return max(1, min(LARGEST_BATCH, in_time, queued // (2 * self.window.limit), self._answers // 16))
 
     def lend(self, now: float) -> None:
-        self.busy += 1
+        self._busy += 1
         due = self._lent_at + self.gap
         self._lent_at = due if 0 <= now - due < 0.002 else now  # timers fire late; that must not add up
 

@@ -7,16 +7,16 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from crawler.engine import diagnosis
-from crawler.engine.coordinator import Coordinator, Plan
-from crawler.engine.pool import Pool, open_pool
-from crawler.engine.tally import Tally
+from crawler.engine.counters import Tally
+from crawler.engine.loop import Coordinator, Plan
 from crawler.errors import CrawlerError, OutputError
 from crawler.events import Events, Finished, Finishing, Started
 from crawler.options.crawl import CrawlOptions
+from crawler.pools.pool import Pool, open_pool
 from crawler.results import CrawlFailed, Summary
 
 if TYPE_CHECKING:
-    from crawler.engine.state import State
+    from crawler.state.store import State
 
 log = logging.getLogger("crawler")
 _TICK = 0.025
@@ -46,7 +46,7 @@ async def run_crawl(plan: Plan, options: CrawlOptions, must_list: bool = True) -
 async def _crawl(plan: Plan, options: CrawlOptions, events: Events, tally: Tally, must_list: bool) -> None:
     summary, state = tally.summary, None
     if options.state:
-        from crawler.engine.state import State
+        from crawler.state.store import State
 
         state = events.resources.enter_context(State(options.state, plan.start, options))
     for extension in options.extensions:
@@ -80,7 +80,7 @@ async def _crawl(plan: Plan, options: CrawlOptions, events: Events, tally: Tally
     if state:
         summary.changes = state.end_published(queue_changes=bool(options.indexnow))
         if options.indexnow:
-            from crawler.engine.indexnow import submit
+            from crawler.state.indexnow import submit
 
             await submit(state, options, summary)
 

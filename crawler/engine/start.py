@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 
 from crawler.engine.frontier import MOST_HOPS
 from crawler.engine.host import Host
-from crawler.engine.visit import Note, Visit
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import origin_of, same_site, target_of
+from crawler.worker.messages import Note, Visit
 
 log = logging.getLogger("crawler")
 

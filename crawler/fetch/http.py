@@ -2,7 +2,7 @@
 
 aiohttp's connector opens connections (DNS, TLS, proxies) and its ResponseHandler parses replies (framing,
 decompression). Skipping ClientSession, which joins the two, saves five sixths of a request's CPU. That lies below
-aiohttp's documented surface: tests/test_http.py holds this module to ClientSession's results.
+aiohttp's documented surface: tests/fetch/test_http.py holds this module to ClientSession's results.
 """
 
 import asyncio

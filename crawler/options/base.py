@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -61,12 +61,20 @@ class OptionSet:
                 raise UsageError(f"{flag_of(each.name)}: {error}") from None
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """Like the constructor, but an unknown name gets a suggestion."""
-        known = [each.name for each in fields(cls)]
+    def names(cls, without: Collection[str] = ()) -> list[str]:
+        """The names of the options. `without` names options, or groups of them, to leave out."""
+        groups = {each.name: each.metadata["about"].group for each in fields(cls) if "about" in each.metadata}
+        return [each.name for each in fields(cls) if each.name not in without and groups.get(each.name) not in without]
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], without: Collection[str] = ()) -> Self:
+        """Like the constructor, but refuses the options in `without`, and has a suggestion for an unknown name."""
+        known = cls.names(without)
         for name in values:
-            if name not in known:
+            if name not in cls.names():
                 raise UsageError(unknown_option(name, known))
+            if name not in known:
+                raise UsageError(f"this call does not take the option {name!r}, which would have no effect in it")
         return cls(**values)
 
     @classmethod

@@ -13,7 +13,7 @@ from crawler.options.output import OutputOptions
 if TYPE_CHECKING:
     from crawler.events import Extension
     from crawler.fetch.client import Client
-    from crawler.rules.analysis import Analyzer
+    from crawler.html.analysis import Analyzer
 
 SCOPE, RULES, LOAD, EXTRAS = "Scope", "Rules", "Load on the site", "Google's extensions"
 RERUNS, FINDINGS, BROWSER = "Resuming and re-crawling", "Reports", "JavaScript"
@@ -53,6 +53,7 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
     max_pages: int | None = option(None, "Stop after this many pages.", SCOPE, "N", whole(1))
     max_depth: int | None = option(None, "Follow at most this many links from the start.", SCOPE, "N", whole(0))
     drop_param: tuple[str, ...] = option((), "Remove this query parameter; * is a wildcard.", SCOPE, "NAME")
+    keep_param: tuple[str, ...] = option((), "URLs with this query parameter are pages, and keep it.", SCOPE, "NAME")
     drop_query: bool = option(False, "Remove all query parameters.", SCOPE)
 
     ignore_robots: bool = option(False, "Do not read robots.txt.", RULES)

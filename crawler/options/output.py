@@ -7,7 +7,7 @@ from os import PathLike, fspath
 from os.path import isdir
 from typing import Any
 
-from crawler.options.base import OptionSet, one_of, option, text, web_address, whole
+from crawler.options.base import OptionSet, one_of, option, positive, text, web_address, whole
 
 GROUP = "Output"
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
@@ -70,4 +70,5 @@ class OutputOptions(OptionSet):
         (), "priority for all URLs, or those matching GLOB.", GROUP, "[GLOB=]N", _by_pattern(_priority)
     )
     sort: bool = option(False, "Sort the URLs, so that the same site gives the same bytes.", GROUP)
+    max_loss: float = option(20.0, "Do not publish if more of the old URLs are lost.", GROUP, "PERCENT", positive)
     force: bool = option(False, "Publish even if the sitemap shrinks by more than 20%.", GROUP)

@@ -6,8 +6,8 @@ from functools import cached_property
 from io import RawIOBase
 from typing import Any, NamedTuple
 
-from crawler.report.disk_list import DiskList
 from crawler.results import BROKEN_LINKS, FAILURES, Page, Reason
+from crawler.spill.disk_list import DiskList
 
 MAX_HOLDERS = 100  # pages named for one broken link; the rest are counted
 MAX_TRACED = 100_000  # broken URLs whose holders are looked for; bounds memory

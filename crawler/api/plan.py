@@ -1,0 +1,89 @@
+"""What to crawl: a URL, a build folder or one HTML file, and where further start URLs come from."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from pathlib import Path
+
+from crawler.api.source import Source, url_of, with_login_of
+from crawler.engine.loop import Plan, Seeds
+from crawler.errors import SitemapError, UsageError
+from crawler.options.crawl import CrawlOptions
+from crawler.rules.links import LinkResolver
+from crawler.rules.scope import Scope, folder_of
+from crawler.urls import normalize, same_site, without_password
+
+log = logging.getLogger("crawler")
+
+
+def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
+    if source == "-":
+        raise UsageError("expected a URL, a folder or a file, not standard input")
+    # The last run's output may be a folder named after the site; only --public-url says that a folder is meant.
+    url = url_of(source, prefer_local=bool(options.public_url))
+    if url is None:
+        return _plan_for_files(Path(source), options)
+    start, options = LinkResolver().clean(url), with_login_of(source, options)
+    return Plan(start, [published_urls(None, options)] if options.seed_sitemap else []), options
+
+
+def published_urls(
+    sitemap: str | None, options: CrawlOptions, on_url: Callable[[str, bool], None] | None = None
+) -> Seeds:
+    """The URLs of `sitemap`, or of the site's own. `on_url` hears of each, and if it was seen; it needs them all."""
+
+    async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
+        from crawler.api.read import read_blocks
+        from crawler.options.read import ReadOptions
+
+        def complain(problem: str) -> None:
+            if on_url:
+                raise SitemapError(problem)
+            log.warning("--seed-sitemap: %s", problem)
+
+        clean = LinkResolver(options.drop_param, options.drop_query).clean
+        source, reading = sitemap or scope.origin + "/", replace(ReadOptions.sharing(options), own=scope.own)
+        if (address := url_of(source)) and not same_site(scope.start, address):
+            reading.auth, reading.header, reading.cookie = None, (), ()  # they are for the crawled site
+        try:
+            async for block in read_blocks(source, reading, complain):
+                urls = [scope.own(url) for entry in block if (url := _normal(entry.loc))]
+                if on_url:
+                    for url in urls:
+                        on_url(url, is_seen(url))
+                yield urls if on_url else [clean(url) for url in urls]
+        except SitemapError as error:
+            complain(str(error))
+
+    return seeds
+
+
+def _normal(loc: str) -> str | None:
+    try:
+        return normalize(loc)
+    except ValueError:
+        log.warning("The published sitemap lists %r, which is not a URL.", without_password(loc))
+        return None
+
+
+def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
+    from crawler.fetch.folder import FolderClient
+
+    if not options.public_url:
+        raise UsageError(f"{path} is on this disk: say where it will be served, with --public-url")
+    if options.subdomains or options.host or options.any_scheme or options.seed_sitemap or options.cluster:
+        raise UsageError("--subdomains, --host, --any-scheme, --seed-sitemap and --cluster need a URL, not a folder")
+    folder = path if path.is_dir() else path.parent
+    client = FolderClient(folder, folder_of(options.public_url))
+    options = replace(options, client=client, public_url=None, concurrency=options.concurrency or 8)
+    plan = Plan(client.address, folder=str(folder))
+    if not path.is_dir():
+        return replace(plan, first=client.spellings(client.root / path.name)[0]), options
+
+    async def orphans(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
+        yield [spellings[0] for spellings in client.pages(options.documents) if not any(map(is_seen, spellings))]
+
+    first = next(client.pages(documents=False), None)
+    if first is None:
+        raise UsageError(f"{path} holds no HTML file")
+    return replace(plan, later_seeds=[orphans], first=None if any(path.glob("index.htm*")) else first[0]), options

@@ -1,0 +1,1 @@
+"""`--render`: pages as their scripts leave them in Chromium."""

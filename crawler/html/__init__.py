@@ -1,0 +1,1 @@
+"""Reading a page: its links, directives, content, media and structured data."""

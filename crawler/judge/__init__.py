@@ -1,0 +1,1 @@
+"""Listed, or why not. Every listing rule that compares pages lives here."""

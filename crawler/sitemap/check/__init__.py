@@ -1,0 +1,1 @@
+"""Holding a sitemap to the protocol and to Google's rules."""

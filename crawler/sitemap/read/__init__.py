@@ -1,0 +1,1 @@
+"""Reading sitemaps and feeds, whatever state they are in."""

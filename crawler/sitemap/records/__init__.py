@@ -1,0 +1,1 @@
+"""Turning a user's list or table into entries, for `build`."""

@@ -1,0 +1,1 @@
+"""Streaming entries into shards, and publishing them."""

@@ -1,0 +1,84 @@
+"""One urlset file being written: what still fits in it, and its way to the disk."""
+
+import asyncio
+import os
+import re
+import zlib
+from concurrent.futures import Executor
+from io import BufferedRandom
+
+from aiofiles.threadpool.binary import AsyncBufferedIOBase
+
+from crawler.dates import parse_moment
+from crawler.sitemap.write.markup import NEWS_TAG, URLSET_END, URLSET_START
+
+MAX_ENTRIES = 50_000
+MAX_BYTES = 52_428_800
+MAX_NEWS = 1_000
+BLOCK_BYTES = 1 << 20
+GZIP_LEVEL = 4  # on sitemaps, twice the speed of the usual 6 for an eighth more bytes
+
+_LASTMODS = re.compile("<lastmod>([^<]+)").findall
+
+
+class Shard:
+    def __init__(self, file: BufferedRandom, compress: bool, room: int, disk: Executor) -> None:
+        self.count = 0
+        self.lastmod: str | None = None
+        self._room, self._disk, self._loop = room, disk, asyncio.get_running_loop()
+        self._file = AsyncBufferedIOBase(file, self._loop, disk)
+        self._size, self._news = len(URLSET_START) + len(URLSET_END), 0
+        self._block = bytearray(URLSET_START)
+        # zlib's own gzip header holds neither a name nor a time.
+        self._gzip = zlib.compressobj(GZIP_LEVEL, wbits=31) if compress else None
+        self._packing: asyncio.Future[bytes] | None = None
+
+    async def add(self, lines: list[str], start: int) -> int:
+        """Writes as many lines from `start` on as fit, and returns their number."""
+        lines = lines[start : start + self._room - self.count]
+        text = "".join(lines)
+        data, news = text.encode(), text.count(NEWS_TAG)
+        if self._size + len(data) > MAX_BYTES or self._news + news > MAX_NEWS:
+            return await self.add(self._fitting(lines), 0)
+        self.count += len(lines)
+        self._size += len(data)
+        self._news += news
+        self._note_newest(_LASTMODS(text))
+        self._block += data
+        if len(self._block) >= BLOCK_BYTES:
+            await self._send()
+        return len(lines)
+
+    async def end(self) -> None:
+        """Completes the file and waits until it is on the disk."""
+        self._block += URLSET_END
+        await self._send()
+        if self._gzip and self._packing:
+            await self._file.write(await self._packing + self._gzip.flush())
+        await self._file.flush()
+        await self._loop.run_in_executor(self._disk, os.fsync, self._file.fileno())
+
+    async def _send(self) -> None:
+        block, self._block = self._block, bytearray()
+        if self._gzip is None:
+            await self._file.write(block)
+            return
+        if self._packing:
+            await self._file.write(await self._packing)
+        # Not awaited yet: this block is compressed while the caller makes the next.
+        self._packing = self._loop.run_in_executor(self._disk, self._gzip.compress, block)
+
+    def _fitting(self, lines: list[str]) -> list[str]:
+        size, news = self._size, self._news
+        for number, line in enumerate(lines):
+            size += len(line.encode())
+            news += NEWS_TAG in line
+            if size > MAX_BYTES or news > MAX_NEWS:
+                return lines[:number]
+        return lines
+
+    def _note_newest(self, dates: list[str]) -> None:
+        # Within one zone, text order is time order, so only the last date of each zone is parsed.
+        last_by_zone = {date[19:]: date for date in sorted({*dates, self.lastmod or ""}) if date}
+        moments = [(moment, date) for date in last_by_zone.values() if (moment := parse_moment(date))]
+        self.lastmod = max(moments)[1] if moments else None

@@ -1,0 +1,1 @@
+"""`--state`: what earlier runs saw, and what IndexNow has yet to hear."""

@@ -1,0 +1,1 @@
+"""URLs in, facts out, and the messages that carry them."""
