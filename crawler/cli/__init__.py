@@ -1,13 +1,13 @@
 """The `crawler` command. Command modules import the library only when they run, so that --help is quick."""
 
 import os
-import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from crawler.cli.signals import interrupt_on_signals
 from crawler.cli.terminal import say
 from crawler.errors import CrawlerError, UsageError
 from crawler.version import __version__
@@ -46,7 +46,7 @@ def crawler() -> None:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # cron and CI stop us this way: clean up as for Ctrl-C
+    interrupt_on_signals()
     try:
         status = crawler.main(prog_name="crawler", standalone_mode=False)
         sys.stdout.flush()

@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-import signal
 import sys
 from collections import deque
 
+from crawler.cli.signals import StopOnSignal
 from crawler.cli.terminal import say
 from crawler.events import Events, Extension, Started
 from crawler.results import Summary
@@ -24,26 +24,12 @@ def log_to_stderr(verbose: bool) -> None:
 def watching(verbose: bool) -> list[Extension]:
     """Sets up a process that does nothing but one crawl, and returns the extensions for that."""
     log_to_stderr(verbose)
-    return [_StopOnSignal(), *([_Display()] if sys.stderr.isatty() else [])]
+    return [StopOnSignal(), *([_Display()] if sys.stderr.isatty() else [])]
 
 
 class _PlainHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(self.format(record))
-
-
-class _StopOnSignal:
-    """Makes Ctrl-C and SIGTERM strike between two steps of the loop, never in the middle of one."""
-
-    def attach(self, events: Events) -> None:
-        loop = asyncio.get_running_loop()
-
-        def interrupt() -> None:
-            raise KeyboardInterrupt
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            before = signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
-            events.resources.callback(signal.signal, number, before)
 
 
 class _Display:

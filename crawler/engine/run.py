@@ -12,7 +12,8 @@ from crawler.engine.loop import Coordinator, Plan
 from crawler.errors import CrawlerError, OutputError
 from crawler.events import Events, Finished, Finishing, Started
 from crawler.options.crawl import CrawlOptions
-from crawler.pools.pool import Pool, open_pool
+from crawler.pools.opening import open_pool
+from crawler.pools.pool import Pool
 from crawler.results import CrawlFailed, Summary
 
 if TYPE_CHECKING:
