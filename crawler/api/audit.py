@@ -7,7 +7,10 @@ from crawler.api.plan import plan_for, published_urls
 from crawler.api.source import Source
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
+from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
 from crawler.options.crawl import CrawlOptions
+from crawler.report import Report
+from crawler.report.findings import check_fail_on, failures
 from crawler.results import Page, Reason, Summary
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
@@ -25,16 +28,21 @@ class Audit:
     """`missing`, `orphan`, or the reason why a published URL should not be there."""
     examples: dict[str, list[Page]] = field(default_factory=dict)
     """The first few of each; a report has them all."""
+    failures: dict[str, int] = field(default_factory=dict)
+    """What `fail_on` chose, counted. The command exits with 1 if there is any."""
 
 
 async def audit_async(source: Source, sitemap: str | None = None, **options: Any) -> Audit:
     """`audit`, for a running event loop."""
-    plan, settings = plan_for(source, CrawlOptions.of({"output": "-", **options}))
+    chosen = AuditOptions.of(options, without=NOT_FOR_AUDIT)
+    check_fail_on(chosen.fail_on)
+    plan, settings = plan_for(source, replace(chosen, output="-", fail_on=()))
     auditor = _Auditor(settings)
     # Published URLs come right after the links, so that those not yet seen are the ones that no link led to.
     published = published_urls(sitemap or plan.folder, settings, auditor.add_published)
     plan.later_seeds = [published, *plan.later_seeds]
     await run_crawl(plan, replace(settings, extensions=[auditor, *settings.extensions]), must_list=False)
+    auditor.result.failures = failures(chosen.fail_on, auditor.result.findings, auditor.result.summary)
     return auditor.result
 
 
@@ -47,8 +55,6 @@ class _Auditor:
         self._unreached = Seen()
 
     def attach(self, events: Events) -> None:
-        from crawler.report import Report
-
         self._report = events.resources.enter_context(Report(self._options.report, audit=True))
         events.resources.callback(self._pages.close)
         for kind in (Listed, Skipped, Failed):

@@ -6,13 +6,11 @@ import click
 
 from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.crawl import json_flag, verbose_flag
-from crawler.options import crawl, output
+from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
 from crawler.wording import counted, visible
 
-_UNUSED = (output.GROUP, crawl.RERUNS, "images", "hreflang", "videos", "news", "seed_sitemap", "fail_on")
 
-
-@command_with(crawl.CrawlOptions, without=_UNUSED)
+@command_with(AuditOptions, without=NOT_FOR_AUDIT)
 @click.argument("source", metavar="URL|FOLDER", type=ANY_SOURCE)
 @click.option("--sitemap", metavar="SOURCE", type=ANY_SOURCE, help="The sitemap's URL or file, if not the site's own.")
 @json_flag
@@ -51,4 +49,4 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
         say(f"Hint: {hint}")
     findings = counted(sum(result.findings.values()), "finding")
     say(f"{counted(result.published, 'URL')} published, {result.summary.crawled:,} pages crawled, {findings}.")
-    return 1 if result.findings else 0
+    return 1 if result.failures else 0
