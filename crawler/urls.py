@@ -16,7 +16,9 @@ URL_CHARACTERS = rf"{UNRESERVED}!$&'()*+,;=:@/?"  # all that a path or query may
 RIGHT_ESCAPE = "[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|40|5[B-E]|60|7[B-DF]"  # upper case, and of nothing unreserved
 _NEEDS_WORK = re.compile(rf"[^{URL_CHARACTERS}](?:(?<!%)|(?!{RIGHT_ESCAPE})(?:[0-9A-Fa-f]{{2}})?)")
 _UNRESERVED = re.compile(f"[{UNRESERVED}]").fullmatch
-_VALID_ORIGIN = re.compile(r"https?://(?:[a-z0-9\-._~]+|\[[0-9a-f:.]+\])(?::\d+)?").fullmatch
+# DNS allows 63 characters between dots and 253 in all. Beyond that, resolvers raise where they should fail.
+_HOST_NAME = r"(?![^:]{254})(?:[a-z0-9\-_~]{1,63}+(?:\.|(?=:|\Z)))++"
+_VALID_ORIGIN = re.compile(rf"https?://(?:{_HOST_NAME}|\[[0-9a-f:.]+\])(?::\d+)?").fullmatch
 _OWN_SCHEME = re.compile(r"[\x00-\x20]*(?!https?:)[a-z][a-z0-9+.\-]*:", re.IGNORECASE).match
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -45,7 +47,12 @@ def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
         origin = f"{origin.partition('//')[0]}//{origin.rpartition('@')[2]}"
     if not _VALID_ORIGIN(origin):
         raise ValueError("invalid host")
-    return origin + _NEEDS_WORK.sub(_respell, rest)
+    return origin + respell(rest)
+
+
+def respell(text: str) -> str:
+    """A path or query with all escaped that must be, nothing unreserved escaped, and escapes in upper case."""
+    return _NEEDS_WORK.sub(_respell_one, text)
 
 
 def normalize(url: str) -> str:
@@ -114,7 +121,7 @@ def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     return lambda url: match(unquote(target_of(url))) is not None
 
 
-def _respell(found: re.Match[str]) -> str:
+def _respell_one(found: re.Match[str]) -> str:
     text = found[0]
     if len(text) < 3:
         return quote(text, safe="")

@@ -1,131 +1,188 @@
-"""From a page's hrefs to the URLs they mean. Most hrefs repeat, so most are looked up, not resolved."""
+"""From a page's hrefs to the URLs they mean. Most hrefs repeat, so most are looked up, not resolved.
+
+This runs for every link of every page. `map` and `filterfalse` keep the loops over known hrefs out of Python.
+"""
 
 import re
-from collections.abc import Iterable
-from fnmatch import translate
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import filterfalse
 from typing import Any
-from urllib.parse import unquote
 
-from crawler.urls import origin_of, resolve, without_password
+from crawler.rules.parameters import ParameterFilter, has_session_in_path
+from crawler.urls import origin_of, resolve, target_of, without_password
 
 INVALID = "invalid:"  # marks an href that is no URL, so that it can be reported like one
-_NOT_WEB = "-"
-_CACHE_SIZE = 40_000
+_IGNORED = "-"  # stands for an href that leads to no web page
+_CDN_FOLDER = "/cdn-cgi/"  # Cloudflare adds links to it, and answers them in the site's place
+
+# Together these hold a cache to some megabytes.
+_CACHED_HREFS = 40_000
+_CACHED_QUERIES = 2000
 _CACHED_LENGTH = 300
 
-_TRACKING = (
-    "utm_* gclid gclsrc gbraid wbraid dclid gad_source gad_campaignid srsltid fbclid msclkid yclid twclid ttclid "
-    "igshid li_fat_id mc_cid mc_eid _ga _gl _hsenc _hsmi __hstc __hssc __hsfp mkt_tok mtm_* pk_campaign pk_kwd "
-    "phpsessid jsessionid aspsessionid* cfid cftoken oscsid zenid"
-).split()
-# These names also mean "story id" or "session of a conference": only a long random value makes them a session id.
-_MAYBE_SESSION = re.compile(
-    r"(?i)(?:sid|sess(?:ion)?(?:_?id)?)=(?=.*\d)(?=.*[a-z])[a-z0-9]{20,}"
-    r"|sess(?:ion)?_?id=[0-9a-f-]{36}"  # a UUID
-    r"|sess(?:ion)?_?id=(?-i:(?=(?>.*?[A-Z]){4})(?=.*\d)(?!.*[a-z]{4}[-_][A-Za-z]{4}))[\w-]{20,64}"  # base64, no slug
-    r"|s=[0-9a-f]{32}"  # vBulletin
-).fullmatch
-_SESSION_AMONG_SEMICOLONS = re.compile(r"(?i);(?:jsessionid|phpsessid)=[^;&]*|(?<![^&])phpsessid=[^;&]*;")
-_PATH_SESSION = re.compile(r"(?i);(?:jsessionid|phpsessid)=[^/?;]*|/\(S\([a-z0-9]{24}\)\)")
-# An href that needs no parser: an optional climb or root, then plain characters. Dot segments are checked apart.
+# An href that needs no parser: an optional root or climb, then plain characters. Dot segments are checked apart.
 _PLAIN = re.compile(r"(/|(?:\.\./)*+)([A-Za-z0-9_~-][A-Za-z0-9_~./-]*+)").fullmatch
-_ENDS_IN_A_BLANK = re.compile(r"#(?<=[\x00- ]#)").search
+_BLANK_BEFORE_HASH = re.compile(r"#(?<=[\x00- ]#)").search
 _SAME_ON_EVERY_PAGE = re.compile(r"/|https?://").match
 _SAME_IN_A_FOLDER = re.compile(r"(?!https?:)[\w.%]", re.IGNORECASE).match
+_ANY_PAGE = "http://example.com/"
+
+_Table = dict[str, str]  # from href to URL
+
+
+class _Place:
+    """A page's address, with the hrefs whose meaning is known throughout its site and in its folder."""
+
+    __slots__ = ("base", "folder", "in_folder", "on_site", "origin")
+
+    def __init__(self, base: str, tables: dict[str, _Table]) -> None:
+        self.base = base
+        self.origin = origin_of(base)
+        self.folder = base[: base.partition("?")[0].rindex("/") + 1]
+        self.on_site = tables.setdefault(self.origin, {})
+        self.in_folder = tables.setdefault(self.folder, {})
+
+    def unknown(self, hrefs: Iterable[str]) -> list[str]:
+        return [*filterfalse(self.in_folder.__contains__, filterfalse(self.on_site.__contains__, hrefs))]
+
+    def look_up(self, hrefs: Collection[str], learned: _Table) -> Iterable[Any]:
+        """The URL of each href. Each table's answer is the default of the next."""
+        in_folder = map(self.in_folder.get, hrefs)
+        on_site = map(self.on_site.get, hrefs, in_folder)
+        return map(learned.get, hrefs, on_site)
+
+    def table_for(self, href: str) -> _Table | None:
+        """None if `href` may mean something else on the next page."""
+        depends_on_fragment = href[-1] <= " "
+        depends_on_encoding = "?" in href and not href.isascii()
+        if depends_on_fragment or depends_on_encoding:
+            return None
+        if _SAME_ON_EVERY_PAGE(href):
+            return self.on_site
+        return self.in_folder if _SAME_IN_A_FOLDER(href) else None
+
+
+class _Cache:
+    """The tables of every site and folder. When it is full, it starts again."""
+
+    def __init__(self) -> None:
+        self._tables: dict[str, _Table] = {}
+        self.size = 0
+
+    def place_of(self, base: str) -> _Place:
+        if self.size + 2 * len(self._tables) > _CACHED_HREFS:  # an empty table weighs as much as two hrefs
+            self.clear()
+        return _Place(base, self._tables)
+
+    def clear(self) -> None:
+        self._tables.clear()
+        self.size = 0
 
 
 class LinkResolver:
-    def __init__(self, drop_params: Iterable[str] = (), drop_query: bool = False) -> None:
-        names = ["*"] if drop_query else [*_TRACKING, *drop_params]
-        globs = (translate(name.replace("[", "[[]")) for name in names)
-        self._is_dropped = re.compile("|".join(globs), re.IGNORECASE).match
-        self._known: dict[str, dict[str, str]] = {}  # by origin, and by folder
-        self._room = _CACHE_SIZE
+    """Turns hrefs into clean, normalized URLs. An href that is no URL comes back with the prefix INVALID."""
+
+    def __init__(
+        self, drop_params: Iterable[str] = (), drop_query: bool = False, keep_params: Iterable[str] = ()
+    ) -> None:
+        self.clean = ParameterFilter(drop_params, drop_query, keep_params).clean
+        """A URL without tracking parameters, session ids, and the parameters that the user drops."""
+        self._resolved = _Cache()
+        self._reported = _Cache()  # only hrefs without a query that `unreported_links_of` has answered
+        self._query_of = lru_cache(_CACHED_QUERIES)(self._resolve_query)
+
+    def links_of(self, base: str, hrefs: list[str], encoding: str = "utf-8") -> list[str]:
+        """Each http(s) link of the page at `base` once, in the page's order."""
+        place = self._resolved.place_of(base)
+        distinct, unknown = _sift(hrefs, place)
+        learned = self._learn(unknown, encoding, place, self._resolved)
+        return _distinct_links(place.look_up(distinct, learned))
+
+    def unreported_links_of(self, base: str, hrefs: list[str], encoding: str = "utf-8") -> list[str]:
+        """Like `links_of`, and quicker: it leaves out most links that it has given before, but none with a query."""
+        place = self._reported.place_of(base)
+        _, unreported = _sift(hrefs, place)
+        with_query = [href for href in unreported if "?" in href]
+        if not with_query:
+            return _distinct_links(self._learn(unreported, encoding, place, self._reported).values())
+        without_query = [href for href in unreported if "?" not in href]
+        learned = self._learn(without_query, encoding, place, self._reported)
+        place = self._resolved.place_of(base)
+        learned |= self._learn(place.unknown(with_query), encoding, place, self._resolved)
+        return _distinct_links(place.look_up(unreported, learned))
 
     def resolve_page(
         self, base: str, hrefs: list[str], encoding: str = "utf-8", only_new: bool = False
     ) -> tuple[Iterable[str], Iterable[str]]:
-        """Each http(s) URL once, in the page's order; and some of them, which include all that no earlier call gave.
-
-        `only_new` leaves the first empty, which is quicker.
-        """
-        if self._room < 0:
-            self.forget()
-        origin, folder = origin_of(base), base[: base.partition("?")[0].rindex("/") + 1]
-        on_site, in_folder = self._cache(origin), self._cache(folder)
-        heads = {href.partition("#")[0]: None for href in hrefs}
-        unknown = [*filterfalse(in_folder.__contains__, filterfalse(on_site.__contains__, heads))]
-        if _ENDS_IN_A_BLANK("#".join(unknown) + "#"):  # which counts only if a fragment follows
-            unknown = [*(heads := {href[: href.find("#") + 1] or href: None for href in hrefs})]
-        learned = self._learn(base, origin, folder, unknown, encoding) if unknown else {}
-        every = () if only_new else map(learned.get, heads, map(on_site.get, heads, map(in_folder.get, heads)))
-        return _web_urls(every), _web_urls(learned.values())
+        """The results of `links_of` and `unreported_links_of`. `only_new` leaves the first empty."""
+        every = [] if only_new else self.links_of(base, hrefs, encoding)
+        return every, self.unreported_links_of(base, hrefs, encoding)
 
     def forget(self) -> None:
-        self._known.clear()
-        self._room = _CACHE_SIZE
+        """Makes every link unreported again, for when a result of `unreported_links_of` was lost."""
+        self._reported.clear()
 
     def resolve(self, base: str, href: str, encoding: str = "utf-8") -> str | None:
         """None unless it is an http(s) URL."""
-        url = self._resolve_or_mark(base, href, encoding)
+        url = self._parse(base, href, encoding)
         return url if url.startswith("http") else None
 
-    def clean(self, url: str) -> str:
-        """Without tracking parameters, session ids, and the parameters that the user drops."""
-        path, _, query = url.partition("?")
-        if ";" in path or "(" in path:
-            path = resolve(path, _PATH_SESSION.sub("", path)) or path
-        if ";" in query:
-            query = _SESSION_AMONG_SEMICOLONS.sub("", query)
-        kept = [
-            pair
-            for pair in query.split("&")
-            if not self._is_dropped(unquote(pair.partition("=")[0])) and not _MAYBE_SESSION(pair)
-        ]
-        return f"{path}?{'&'.join(kept)}" if any(kept) else path
-
-    def _cache(self, place: str) -> dict[str, str]:
-        if place not in self._known:
-            self._known[place] = {}
-            self._room -= 2
-        return self._known[place]
-
-    def _learn(self, base: str, origin: str, folder: str, hrefs: list[str], encoding: str) -> dict[str, str]:
-        on_site, in_folder, learned = self._known[origin], self._known[folder], {}
-        plain_base = not ((";" in base or "(" in base) and _PATH_SESSION.search(base))
-        cache: dict[str, str] | None
+    def _learn(self, hrefs: list[str], encoding: str, place: _Place, cache: _Cache) -> _Table:
+        """Resolves `hrefs`, and enters in the tables of `place` those that will mean the same on other pages."""
+        learned: _Table = {}
+        base, origin, folder = place.base, place.origin, place.folder
+        has_shortcuts = not has_session_in_path(base)
+        table: _Table | None
         for href in hrefs:
-            if plain_base and (plain := _PLAIN(href)) and "/." not in (path := plain[2]):
-                if not (climb := plain[1]):
-                    url, cache = folder + path, in_folder
+            plain = has_shortcuts and _PLAIN(href)
+            if plain and "/." not in (path := plain[2]):
+                climb = plain[1]
+                if not climb:
+                    url, table = folder + path, place.in_folder
                 elif climb == "/":
-                    url, cache = origin + href, on_site
+                    url, table = origin + href, place.on_site
                 else:
-                    above = folder[len(origin) : -1].rsplit("/", len(climb) // 3)[0]
-                    url, cache = f"{origin}{above}/{path}", in_folder
+                    above = folder[len(origin) : -1].rsplit("/", climb.count("/"))[0]
+                    url, table = f"{origin}{above}/{path}", place.in_folder
             elif not href:
-                url, cache = base if plain_base and "?" not in base else self.clean(base), None
+                url, table = self.clean(base), None
+            elif has_shortcuts and href[0] == "?" and href.isprintable() and len(href) < _CACHED_LENGTH:
+                url, table = base.partition("?")[0] + self._query_of(href, encoding), None
             else:
-                url = self._resolve_or_mark(base, href, encoding)
-                cache = on_site if _SAME_ON_EVERY_PAGE(href) else in_folder if _SAME_IN_A_FOLDER(href) else None
-                if href[-1] <= " " or ("?" in href and not href.isascii()):  # the latter depends on the encoding
-                    cache = None
-            if cache is not None and len(url) < _CACHED_LENGTH > len(href):
-                cache[href] = url
-                self._room -= 1
+                url, table = self._parse(base, href, encoding), place.table_for(href)
+            if _CDN_FOLDER in url and url.startswith("http") and target_of(url).startswith(_CDN_FOLDER):
+                url = _IGNORED
+            if table is not None and len(href) < _CACHED_LENGTH and len(url) < _CACHED_LENGTH:
+                table[href] = url
+                cache.size += 1
             learned[href] = url
         return learned
 
-    def _resolve_or_mark(self, base: str, href: str, encoding: str) -> str:
+    def _resolve_query(self, href: str, encoding: str) -> str:
+        """What an href such as `?sort=price` adds to the path of any page."""
+        return self._parse(_ANY_PAGE, href, encoding).removeprefix(_ANY_PAGE)
+
+    def _parse(self, base: str, href: str, encoding: str) -> str:
         try:
             url = resolve(base, href, encoding)
         except ValueError:
             return INVALID + " ".join(without_password(href)[:200].split())
-        return _NOT_WEB if url is None else self.clean(url)
+        return _IGNORED if url is None else self.clean(url)
 
 
-def _web_urls(urls: Iterable[Any]) -> Iterable[str]:
+def _sift(hrefs: list[str], place: _Place) -> tuple[Collection[str], list[str]]:
+    """The distinct hrefs without their fragments, and those of them that `place` does not know."""
+    distinct = {href.partition("#")[0]: None for href in hrefs}
+    unknown = place.unknown(distinct)
+    if _BLANK_BEFORE_HASH("#".join(unknown) + "#"):
+        # A final blank is trimmed, but one before a fragment is part of the URL: here the `#` has to stay.
+        distinct = {"".join(href.partition("#")[:2]): None for href in hrefs}
+        unknown = place.unknown(distinct)
+    return distinct, unknown
+
+
+def _distinct_links(urls: Iterable[str]) -> list[str]:
     distinct = dict.fromkeys(urls)
-    distinct.pop(_NOT_WEB, None)
-    return distinct
+    distinct.pop(_IGNORED, None)
+    return [*distinct]
