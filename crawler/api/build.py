@@ -26,6 +26,8 @@ _FIELDS_OF = attrgetter(*Entry.__slots__)
 
 @dataclass
 class BuildSummary:
+    """What one `build` listed, left out and wrote."""
+
     listed: int = 0
     duplicates: int = 0
     """Records whose URL came earlier. The first one counts."""
@@ -36,6 +38,9 @@ class BuildSummary:
     files: list[str] = field(default_factory=list)
     sitemap_url: str | None = None
     """For robots.txt."""
+    sections: dict[str, int] = field(default_factory=dict)
+    """With `section`: the URLs listed in each, by name. The rest are under ""."""
+    hints: list[str] = field(default_factory=list)
 
 
 def build(
@@ -67,6 +72,8 @@ async def build_async(
 
 
 class _Job:
+    """One build. Its caller fetches the blocks, so that the blocking and the async call share the rest."""
+
     def __init__(self, records: Records, options: BuildOptions, on_problem: OnProblem) -> None:
         if isinstance(records, str | os.PathLike):
             place = f"{source_name(os.fspath(records))}, line"
@@ -88,7 +95,16 @@ class _Job:
                 yield
             await writer.finish()
             done = writer.publish()
-        self.summary = BuildSummary(done.count, intake.duplicates, intake.skipped, intake.ignored, done.files, done.url)
+        self.summary = BuildSummary(
+            listed=done.count,
+            duplicates=intake.duplicates,
+            skipped=intake.skipped,
+            ignored=intake.ignored,
+            files=done.files,
+            sitemap_url=done.url,
+            sections=done.sections,
+            hints=done.notes,
+        )
 
     def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[RecordBlock, None, None]:
         if isinstance(records, str | os.PathLike):

@@ -30,12 +30,16 @@ def command(records: str, **options: Any) -> int:
     place = f" in {summary.files[0]}" if summary.files else ""
     shards = f" and {counted(len(summary.files) - 1, 'shard')}" if len(summary.files) > 1 else ""
     say(f"Listed {counted(summary.listed, 'URL')}{place}{shards}.")
+    for name, count in summary.sections.items():
+        say(f"  {name or 'in no section'}: {count:,}")
     if summary.duplicates:
         say(f"Left out {counted(summary.duplicates, 'duplicate')}; the first record of each URL counts.")
     if summary.skipped:
         say(f"Skipped {counted(summary.skipped, 'bad record')}.")
     if summary.ignored:
         say(f"Not used: {', '.join(summary.ignored)}.")
+    for hint in summary.hints:
+        say(hint)
     if summary.sitemap_url:
         say(f"Add to robots.txt: Sitemap: {summary.sitemap_url}")
     return 0

@@ -7,9 +7,9 @@ from datetime import date
 from crawler.options.output import CHANGEFREQS
 from crawler.sitemap.codes import LANGUAGES, REGIONS
 from crawler.sitemap.entry import Entry, News, Video
+from crawler.sitemap.limits import MIN_LENGTH
 from crawler.urls import MAX_LENGTH, without_password
 
-MIN_LENGTH = 12  # the schema's
 MAX_IMAGES = 1_000
 MAX_VIDEO_TITLE = 100
 MAX_VIDEO_DESCRIPTION = 2_048

@@ -1,9 +1,11 @@
 """Room for a row per URL that costs no memory."""
 
 import asyncio
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing, contextmanager
+from tempfile import gettempdir
 from typing import Any
 
 from crawler.errors import SitemapError
@@ -18,7 +20,14 @@ def scratch_database(tables: str) -> Iterator[sqlite3.Connection]:
             database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; {tables}")
             yield database
     except sqlite3.OperationalError as error:
-        raise SitemapError(f"cannot use the folder for temporary files: {error}") from None
+        raise SitemapError(f"cannot write to {_sqlite_folder()}, the folder for temporary files: {error}") from None
+
+
+def _sqlite_folder() -> str:
+    """SQLite does not tell where its temporary files are. On Unix, it takes the first of these that it may write to."""
+    places = (os.environ.get("SQLITE_TMPDIR"), os.environ.get("TMPDIR"), "/var/tmp", "/usr/tmp", "/tmp")
+    usable = (place for place in places if place and os.name == "posix" and os.access(place, os.W_OK | os.X_OK))
+    return next(usable, None) or gettempdir()
 
 
 async def rows_of(database: sqlite3.Connection, query: str) -> AsyncIterator[list[Any]]:

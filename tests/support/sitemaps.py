@@ -1,10 +1,16 @@
 """Small sitemaps and entries that several tests share."""
 
+import asyncio
+import gzip
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from loopback import SHARED
+from lxml import etree
 
 from crawler import Alternate, Entry, News, Video, build, read
+from crawler.options.output import OutputOptions
+from crawler.sitemap.write.writer import SitemapWriter
 
 SAMPLES = SHARED / "data" / "sitemaps-crawler-commons"
 NS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
@@ -35,3 +41,31 @@ FULL = Entry(
 def built(records, **options):
     with TemporaryDirectory() as folder:
         return list(read(build(records, folder, **options).files[0]))
+
+
+def pages(count, padding=""):
+    return [Entry(f"{SITE}/{padding}{number}") for number in range(count)]
+
+
+def write(entries, output, base_url=None, block=1000, excused=None, **options):
+    async def job():
+        async with SitemapWriter(OutputOptions(output, **options), base_url) as writer:
+            for start in range(0, len(entries), block):
+                await writer.write(entries[start : start + block])
+            await writer.finish(excused)
+            return writer.publish()
+
+    return asyncio.run(job())
+
+
+def content(path):
+    data = Path(path).read_bytes()
+    return gzip.decompress(data) if str(path).endswith(".gz") else data
+
+
+def texts(path, tag="loc"):
+    return [element.text for element in etree.fromstring(content(path)).iter("{*}" + tag)]
+
+
+def snapshot(folder):
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}

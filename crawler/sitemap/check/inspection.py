@@ -8,13 +8,13 @@ from crawler.sitemap.check.finding import Finding
 from crawler.sitemap.check.ledger import Ledger, spelling_of
 from crawler.sitemap.check.schema import root_faults
 from crawler.sitemap.entry import Entry
+from crawler.sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS, MIN_LENGTH
 from crawler.sitemap.read.blocks import Block, Layout, blocks_of
 from crawler.sitemap.read.document import Document, Unreadable
 from crawler.sitemap.read.elements import Element, Malformed, line_of, parse, strict_roots
 from crawler.sitemap.read.extraction import feed_entries, name_of, number_of, sitemap_entries
 from crawler.sitemap.read.plain import PlainColumns, plain_columns
-from crawler.sitemap.validity import MIN_LENGTH, date_faults, faults, shown
-from crawler.sitemap.write.shard import MAX_BYTES, MAX_ENTRIES, MAX_NEWS
+from crawler.sitemap.validity import date_faults, faults, shown
 from crawler.urls import MAX_LENGTH, origin_of
 
 # A path and query that are valid and already in their one spelling, unless they hold a dot segment.

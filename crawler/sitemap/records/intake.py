@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from struct import Struct
 from typing import Any
 
 from crawler.errors import SitemapError
 from crawler.options.build import BuildOptions
 from crawler.sitemap.entry import Entry
+from crawler.sitemap.limits import MIN_LENGTH
 from crawler.sitemap.records.columns import CORE, SPELLINGS, Columns
 from crawler.sitemap.records.files import PADDING, RecordBlock
 from crawler.sitemap.records.typed_dates import AmbiguousDate, sitemap_date
 from crawler.sitemap.records.values import add_extensions, is_missing, number, page_url
-from crawler.sitemap.validity import MIN_LENGTH, faults, shown
-from crawler.urls import MAX_LENGTH, RIGHT_ESCAPE, fingerprint, origin_of
+from crawler.sitemap.validity import faults, shown
+from crawler.spill.packed_set import PackedSet
+from crawler.urls import MAX_LENGTH, RIGHT_ESCAPE, origin_of
 
 # Most values are in their final form already. These patterns accept only such values, at a fraction of the cost.
 _PLAIN = r"[A-Za-z0-9\-._~!$&()*+,;=:@/?]*+"
@@ -24,8 +25,6 @@ _FINAL_DATE = re.compile(
     r"(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d))?",
     re.ASCII,
 ).fullmatch
-_AS_BYTES = Struct("q").pack
-_BUCKETS = 1 << 15
 _MOST_IGNORED = 20
 
 
@@ -39,13 +38,11 @@ class Intake:
         self._origin = ""
         self._is_final: Callable[[str], object] = lambda url: False
         self._columns_of = lru_cache(maxsize=256)(lambda keys: self._noting_ignored(Columns(keys)))
-        # Not the crawl's Seen, which is made for many look-ups of each URL: with one each, packed buckets are
-        # quicker, and take 10 bytes a URL instead of 70.
-        self._seen = [bytearray() for _ in range(_BUCKETS)]
+        self._seen = PackedSet()
 
     def entries(self, block: RecordBlock) -> list[Entry]:
         columns = block.columns and self._noting_ignored(block.columns)
-        entries, seen = [], self._seen
+        entries, is_new = [], self._seen.add
         for position, record in zip(block.numbers, block.records, strict=True):
             try:
                 entry = self._from_row(record, columns) if columns else self._from_record(record)
@@ -54,13 +51,10 @@ class Intake:
                 continue
             if entry is None:
                 continue
-            code = fingerprint(entry.loc)
-            bucket, key = seen[code % _BUCKETS], _AS_BYTES(code)
-            if bucket.find(key) >= 0:  # `in` is slower: it first tries the key as a number
-                self.duplicates += 1
-            else:
-                bucket += key
+            if is_new(entry.loc):
                 entries.append(entry)
+            else:
+                self.duplicates += 1
         return entries
 
     def _from_record(self, record: Any) -> Entry | None:

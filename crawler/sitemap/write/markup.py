@@ -1,7 +1,7 @@
 """Entries as XML. Each is one line, so that the writer can count, cut and sort them as text."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from crawler.sitemap.entry import Entry, News, Video
@@ -21,9 +21,12 @@ URLSET_START = (
 ).encode()
 URLSET_END = b"</urlset>\n"
 INDEX_START = f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n".encode()
+# Only the dates of an index that says this are carried over. Others may be those of each shard's newest entry.
+DATED_INDEX_START = INDEX_START.replace(b"\n", b"\n<!-- Each lastmod is when that file last changed. -->\n", 1)
 NEWS_TAG = "<news:news>"
 
 ILLEGAL_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+_LOCS = re.compile("<url><loc>([^<]*)").findall
 
 
 def escape(text: str) -> str:
@@ -43,8 +46,10 @@ def url_lines(entries: Sequence[Entry], hints_of: HintsOf | None = None) -> list
     for entry, loc, date in zip(entries, locs, dates, strict=True):
         if hints_of:
             tail = _hints(*hints_of(entry))
+        elif entry.changefreq or entry.priority is not None:
+            tail = _hints(entry.changefreq, entry.priority)
         else:
-            tail = _hints(entry.changefreq, entry.priority) if entry.changefreq or entry.priority is not None else ""
+            tail = ""
         if entry.images or entry.alternates or entry.videos or entry.news:
             tail += _extensions(entry)
         if date:
@@ -54,10 +59,19 @@ def url_lines(entries: Sequence[Entry], hints_of: HintsOf | None = None) -> list
     return lines
 
 
-def index_document(shards: Iterable[tuple[str, str | None]]) -> bytes:
-    """The index of these URLs and lastmod dates."""
+def locs_in(lines: str) -> list[str]:
+    """The URLs of what `url_lines` made."""
+    locs = _LOCS(lines)
+    if locs and "&" in lines:  # a valid URL holds no other character that XML escapes
+        return " ".join(locs).replace("&apos;", "'").replace("&amp;", "&").split(" ")
+    return locs
+
+
+def index_document(shards: Sequence[tuple[str, str | None]]) -> bytes:
+    """The index of these URLs, each with the time of its last change if that is known."""
+    start = DATED_INDEX_START if any(date for _, date in shards) else INDEX_START
     lines = (f"<sitemap>{_element('loc', url)}{_element('lastmod', date)}</sitemap>\n" for url, date in shards)
-    return INDEX_START + "".join(lines).encode() + b"</sitemapindex>\n"
+    return start + "".join(lines).encode() + b"</sitemapindex>\n"
 
 
 def _escape_all(texts: list[str]) -> list[str]:

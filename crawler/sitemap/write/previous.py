@@ -1,16 +1,32 @@
-"""The sitemap that is on the disk before a run replaces it."""
+"""The sitemap that is on the disk before a run replaces it.
+
+Files in our own layout are read without an XML parser, which is quicker to run and to import.
+"""
 
 import gzip
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 
 from crawler.errors import SitemapError
 from crawler.sitemap.entry import Entry
-from crawler.sitemap.write.markup import INDEX_START, URLSET_START
-from crawler.sitemap.write.shard import MAX_BYTES
+from crawler.sitemap.limits import MAX_BYTES
+from crawler.sitemap.write.markup import DATED_INDEX_START, INDEX_START, URLSET_START, locs_in
+from crawler.spill.packed_set import PackedSet
+from crawler.urls import normalize
+
+_READ_BYTES = 1 << 17  # small enough to stay in the processor's cache
+_PARSED_AT_ONCE = 1_000
+_DAMAGE = (OSError, EOFError, UnicodeError, zlib.error)
+_INDEX_LINES = re.compile(r"^<sitemap><loc>[^<]*/([\w.-]+)</loc>(?:<lastmod>([^<]+))?", re.MULTILINE).findall
+
+
+class _OtherLayout(Exception):
+    """Another tool wrote or changed this file."""
 
 
 def entries_in(path: Path) -> Iterator[Entry]:
@@ -22,45 +38,72 @@ def entries_in(path: Path) -> Iterator[Entry]:
             yield from read_local(path, lambda problem: None)
 
 
-def count_in(path: Path) -> int:
-    """The number of URLs in the sitemap at `path`. Files in our own layout need no XML parser."""
-    with suppress(OSError, EOFError, ValueError, zlib.error):
-        with path.open("rb") as file:
-            index = file.read(MAX_BYTES) if file.read(len(INDEX_START)) == INDEX_START else None
-        if index is None:
-            return _count_own(path)
-        names = re.findall(r"^<sitemap><loc>[^<]*/([\w.-]+)</loc>", index.decode(), re.MULTILINE)
-        if len(names) == index.count(b"<loc>"):
-            return sum(_count_own(path.with_name(name)) for name in names)
-    return sum(1 for _ in entries_in(path))
+def loc_blocks(path: Path) -> Iterator[list[str]]:
+    """The URLs of the sitemap at `path`, each once and in our own spelling, whichever tool wrote it."""
+    shards = shards_of(path)
+    files = [path] if shards is None else [path.with_name(name) for name in shards]
+    given = 0
+    try:
+        for file in files:
+            for locs in _own_loc_blocks(file):
+                given += len(locs)
+                yield locs
+    except _OtherLayout:
+        rest = islice(_parsed_locs(path), given, None)
+        while locs := list(islice(rest, _PARSED_AT_ONCE)):
+            yield locs
 
 
-def leftover_shards(folder: Path, name: str, current: list[str]) -> list[Path]:
-    """Shards of this name that the new index does not list, the last first."""
-    pattern = re.compile(re.escape(name) + r"-([1-9][0-9]*)\.xml(?:\.gz)?")
-    shards = sorted((int(found[1]), path) for path in folder.iterdir() if (found := pattern.fullmatch(path.name)))
-    leftovers, highest = [], 999
-    for number, path in shards:
-        if number > highest + 1:  # far from any run of shards, such as sitemap-2024.xml: somebody's own file
-            break
-        highest = max(highest, number)
-        if path.name not in current and path.is_file() and not _is_index(path):
-            leftovers.append(path)
-    return leftovers[::-1]
+def shards_of(index: Path) -> dict[str, str | None] | None:
+    """The files that an index names, each with the time of its last change if that is known.
+
+    None unless it is an index in our own layout.
+    """
+    with suppress(*_DAMAGE), index.open("rb") as file:
+        start = file.read(len(DATED_INDEX_START))
+        if start.startswith((INDEX_START, DATED_INDEX_START)):
+            text = (start + file.read(MAX_BYTES)).decode()
+            lines = _INDEX_LINES(text)
+            if len(lines) == text.count("<loc>"):
+                has_true_dates = start == DATED_INDEX_START
+                return {name: date if date and has_true_dates else None for name, date in lines}
+    return None
 
 
-def _is_index(path: Path) -> bool:
-    # The index of `--name sitemap-2` is named like a shard of `sitemap`.
-    with path.open("rb") as file:
-        return b"<sitemapindex" in file.read(1024)
+def is_own_urlset(path: Path) -> bool:
+    with suppress(*_DAMAGE), _open(path) as file:
+        return file.read(len(URLSET_START)) == URLSET_START
+    return False
 
 
-def _count_own(path: Path) -> int:
-    """ValueError if we did not write this file."""
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        if file.read(len(URLSET_START)) != URLSET_START:
-            raise ValueError
-        count = 0
-        while block := file.read(1 << 18) + file.readline(MAX_BYTES):
-            count += block.count(b"</url>")
-    return count
+def _open(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _own_loc_blocks(path: Path) -> Iterator[list[str]]:
+    if not path.is_file():
+        return
+    try:
+        with _open(path) as file:
+            if file.read(len(URLSET_START)) != URLSET_START:
+                raise _OtherLayout
+            while text := (file.read(_READ_BYTES) + file.readline(MAX_BYTES)).decode():
+                locs = locs_in(text)
+                lines = text.count("\n") - text.endswith("</urlset>\n")
+                has_comment = "!" in text and "<!" in text  # the search for one character is far quicker
+                if len(locs) != lines or has_comment or not text.endswith("\n"):
+                    raise _OtherLayout
+                yield locs
+    except _DAMAGE:
+        raise _OtherLayout from None  # the parser saves what is whole
+
+
+def _parsed_locs(path: Path) -> Iterator[str]:
+    seen = PackedSet()
+    for entry in entries_in(path):
+        try:
+            loc = normalize(entry.loc)
+        except ValueError:
+            continue  # no search engine could use it either
+        if seen.add(loc):
+            yield loc

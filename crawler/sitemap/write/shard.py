@@ -2,29 +2,24 @@
 
 import asyncio
 import os
-import re
 import zlib
 from concurrent.futures import Executor
 from io import BufferedRandom
 
 from aiofiles.threadpool.binary import AsyncBufferedIOBase
 
-from crawler.dates import parse_moment
+from crawler.sitemap.limits import MAX_BYTES, MAX_NEWS
 from crawler.sitemap.write.markup import NEWS_TAG, URLSET_END, URLSET_START
 
-MAX_ENTRIES = 50_000
-MAX_BYTES = 52_428_800
-MAX_NEWS = 1_000
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 20  # gathered before each hand-over to the disk thread
 GZIP_LEVEL = 4  # on sitemaps, twice the speed of the usual 6 for an eighth more bytes
-
-_LASTMODS = re.compile("<lastmod>([^<]+)").findall
 
 
 class Shard:
+    """A urlset file that takes up to `room` entries. It is compressed and written on the `disk` thread."""
+
     def __init__(self, file: BufferedRandom, compress: bool, room: int, disk: Executor) -> None:
-        self.count = 0
-        self.lastmod: str | None = None
+        self.file, self.count = file, 0
         self._room, self._disk, self._loop = room, disk, asyncio.get_running_loop()
         self._file = AsyncBufferedIOBase(file, self._loop, disk)
         self._size, self._news = len(URLSET_START) + len(URLSET_END), 0
@@ -43,7 +38,6 @@ class Shard:
         self.count += len(lines)
         self._size += len(data)
         self._news += news
-        self._note_newest(_LASTMODS(text))
         self._block += data
         if len(self._block) >= BLOCK_BYTES:
             await self._send()
@@ -76,9 +70,3 @@ class Shard:
             if size > MAX_BYTES or news > MAX_NEWS:
                 return lines[:number]
         return lines
-
-    def _note_newest(self, dates: list[str]) -> None:
-        # Within one zone, text order is time order, so only the last date of each zone is parsed.
-        last_by_zone = {date[19:]: date for date in sorted({*dates, self.lastmod or ""}) if date}
-        moments = [(moment, date) for date in last_by_zone.values() if (moment := parse_moment(date))]
-        self.lastmod = max(moments)[1] if moments else None

@@ -11,6 +11,8 @@ CHUNK_BYTES = 32 << 10  # held for each run during the merge
 
 
 class Sorter:
+    """Takes lines in any order, and gives them back by URL. `scratch` holds what does not fit in memory."""
+
     def __init__(self, scratch: BinaryIO) -> None:
         self._scratch = scratch
         self._runs: list[tuple[int, int]] = []

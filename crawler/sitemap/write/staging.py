@@ -1,6 +1,7 @@
 """The locked, hidden folder where a sitemap's files wait, and their move into place."""
 
 import os
+import shutil
 import stat
 import sys
 from contextlib import suppress
@@ -10,12 +11,13 @@ from crawler.errors import OutputError
 
 
 class Staging:
-    """Belongs to one run at a time. `target` is the index or the single file; the others go beside it."""
+    """The folder of one run's unpublished files. `target` is the index or the single file; the others go beside it."""
 
     def __init__(self, target: Path) -> None:
         self.target = target
         self.folder = target.with_name(f".{target.name}.staging")
         self._lock_file = self.folder / "lock"
+        self._journal = self.folder / "journal"
         self._lock: int | None = None
         self._created: list[Path] = []
 
@@ -31,7 +33,7 @@ class Staging:
         self._empty()  # of what a killed run left
 
     def close(self) -> None:
-        """Leaves nothing of ours behind, apart from what was published."""
+        """Leaves nothing of ours behind, apart from what was published and the journal of an unfinished switchover."""
         if self._lock is not None:
             with suppress(OSError):
                 self._empty()
@@ -46,21 +48,46 @@ class Staging:
             with suppress(OSError):  # only empty folders go
                 folder.rmdir()
 
-    def prepare(self, names: list[str]) -> None:
-        """Does all that can be done before the first rename."""
+    def write(self, name: str, content: bytes) -> None:
+        _write_durably(self.folder / name, content, "wb")
+
+    def duplicate(self, name: str, second_name: str) -> None:
+        original, duplicate = self.folder / name, self.folder / second_name
+        try:
+            os.link(original, duplicate)
+        except OSError:  # FAT, and many network and container mounts, have no hard links
+            _write_durably(duplicate, original.read_bytes(), "wb")
+            shutil.copymode(original, duplicate)
+
+    def adopt_permissions(self, names: list[str]) -> None:
+        """Gives these staged files the permissions of the files that they will replace."""
         for name in names:
-            with suppress(FileNotFoundError):
-                mode = self.target.with_name(name).stat().st_mode
-                if not stat.S_ISREG(mode):
-                    raise OutputError(f"{self.target.with_name(name)} is in the way, and is not a regular file")
-                (self.folder / name).chmod(stat.S_IMODE(mode))
+            _copy_permissions(self.target.with_name(name), self.folder / name)
+
+    def adopt_target_permissions(self, name: str) -> None:
+        _copy_permissions(self.target, self.folder / name)
 
     def publish(self, names: list[str]) -> None:
         for name in names:
             (self.folder / name).replace(self.target.with_name(name))
+        self._sync()
 
-    def sync(self) -> None:
-        """Makes the renames last through a power cut, where a folder can be synced."""
+    def publish_as_target(self, name: str) -> None:
+        (self.folder / name).replace(self.target)
+        self._sync()
+
+    def read_journal(self) -> list[str]:
+        """The names of the files that runs which did not end may have left beside the target."""
+        return self._journal.read_text("utf-8", "replace").split() if self._journal.exists() else []
+
+    def add_to_journal(self, names: list[str]) -> None:
+        _write_durably(self._journal, "".join(f"\n{name}" for name in names).encode(), "ab")
+
+    def remove_journal(self) -> None:
+        self._journal.unlink(missing_ok=True)
+
+    def _sync(self) -> None:
+        """Makes the renames so far last through a power cut, where a folder can be synced."""
         with suppress(OSError):
             folder = os.open(self.target.parent, os.O_RDONLY)
             try:
@@ -81,8 +108,23 @@ class Staging:
 
     def _empty(self) -> None:
         for path in self.folder.iterdir():
-            if path != self._lock_file:
+            if path not in (self._lock_file, self._journal):
                 path.unlink()
+
+
+def _write_durably(path: Path, content: bytes, mode: str) -> None:
+    with path.open(mode) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _copy_permissions(published: Path, staged: Path) -> None:
+    with suppress(FileNotFoundError):
+        mode = published.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise OutputError(f"{published} is in the way, and is not a regular file")
+        staged.chmod(stat.S_IMODE(mode))
 
 
 def _try_lock(file: int) -> bool:

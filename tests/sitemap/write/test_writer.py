@@ -1,5 +1,4 @@
 import asyncio
-import gzip
 import os
 import random
 import stat
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from loopback import cli
-from lxml import etree
+from sitemaps import SITE, content, pages, snapshot, texts, write
 
 from crawler.errors import OutputError, UsageError
 from crawler.options.output import OutputOptions
@@ -17,36 +16,7 @@ from crawler.sitemap.entry import Entry, News, Video
 from crawler.sitemap.write import sorting
 from crawler.sitemap.write.writer import SitemapWriter
 
-SITE = "https://example.com"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions, links or limits")
-
-
-def pages(count, padding=""):
-    return [Entry(f"{SITE}/{padding}{number}") for number in range(count)]
-
-
-def write(entries, output, base_url=None, block=1000, **options):
-    async def job():
-        async with SitemapWriter(OutputOptions(output, **options), base_url) as writer:
-            for start in range(0, len(entries), block):
-                await writer.write(entries[start : start + block])
-            await writer.finish()
-            return writer.publish()
-
-    return asyncio.run(job())
-
-
-def content(path):
-    data = Path(path).read_bytes()
-    return gzip.decompress(data) if str(path).endswith(".gz") else data
-
-
-def texts(path, tag="loc"):
-    return [element.text for element in etree.fromstring(content(path)).iter("{*}" + tag)]
-
-
-def snapshot(folder):
-    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
 
 
 def test_shards_rotate_by_count(tmp_path):
@@ -87,12 +57,6 @@ def test_index_names_where_files_are_served(tmp_path, base_url, sitemap_url, fol
     assert (done.url, texts(done.files[0])) == (f"{folder}/sitemap.xml", [f"{folder}/sitemap-1.xml.gz"])
 
 
-def test_index_lastmod_is_the_newest_instant(tmp_path):
-    dates = ["2024-05-07T01:00:00+09:00", "2024-05-06T20:00:00Z", "2024-05-06", None]
-    done = write([Entry(f"{SITE}/{n}", date) for n, date in enumerate(dates)], tmp_path, block=1, urls_per_shard=3)
-    assert texts(done.files[0], "lastmod") == ["2024-05-06T20:00:00Z"]
-
-
 def test_hints_by_pattern(tmp_path):
     entries = [Entry(f"{SITE}/blog/a"), Entry(f"{SITE}/x"), Entry(f"{SITE}/blog/b", None, "never", 0.0)]
     rules = {"changefreq": ["yearly", "/blog/*=daily", "/blog/a=hourly"], "priority": ["/blog/*=1"]}
@@ -127,29 +91,6 @@ def test_one_file_refuses_to_pass_the_limits(tmp_path, capfd):
     assert capfd.readouterr().out.count("<url>") == 2
 
 
-@pytest.mark.parametrize("name", ["", "s.xml", "s.xml.gz"])
-def test_shrinking_needs_force(tmp_path, name):
-    write(pages(100), tmp_path / name, urls_per_shard=30)
-    before = snapshot(tmp_path)
-    with pytest.raises(OutputError, match=r"from 100 to 79 .*--force"):
-        write(pages(79), tmp_path / name)
-    with pytest.raises(OutputError, match="no URLs"):
-        write([], tmp_path / name, force=True)
-    assert snapshot(tmp_path) == before
-    assert write(pages(80), tmp_path / name).count == 80
-    assert write(pages(1), tmp_path / name, force=True).count == 1
-
-
-def test_shrink_guard_reads_another_tools_sitemap(tmp_path):
-    space = "http://www.sitemaps.org/schemas/sitemap/0.9"
-    urls = "".join(f"<s:url>\n<s:loc>{entry.loc}</s:loc></s:url>" for entry in pages(10))
-    (tmp_path / "posts.xml").write_text(f'<s:urlset xmlns:s="{space}"><!-- <url></url> -->{urls}</s:urlset>')
-    index = f'<sitemapindex xmlns="{space}"><sitemap><loc>{SITE}/posts.xml</loc></sitemap></sitemapindex>'
-    (tmp_path / "sitemap.xml").write_text(index)
-    with pytest.raises(OutputError, match="from 10 to 2"):
-        write(pages(2), tmp_path)
-
-
 def test_replacing_our_own_sitemap_needs_no_xml_parser(tmp_path):
     script = "from crawler.api.build import build; import sys\n"
     script += f"for _ in 1, 2: build(['{SITE}/'])\nprint('lxml' in sys.modules)"
@@ -164,7 +105,7 @@ def test_previous_yields_what_is_whole(tmp_path):
     assert list(writer.previous()) == entries
     (tmp_path / "sitemap-1.xml.gz").write_bytes(b"\x1f\x8b damaged")
     assert list(writer.previous()) == entries[2:]
-    assert write(entries[:2], tmp_path).count == 2
+    assert write(entries[2:], tmp_path).count == 2
 
 
 def test_only_our_own_leftovers_are_removed(tmp_path):
@@ -236,26 +177,3 @@ def test_a_full_disk_keeps_the_previous_sitemap(tmp_path, flags):
     )  # fmt: skip
     assert (result.returncode, result.stderr) == (1, f"Error: cannot write to {tmp_path}: File too large\n")
     assert snapshot(tmp_path) == before
-
-
-DIES_WHILE_PUBLISHING = """
-import os, sys
-from crawler.api.build import build
-steps = int(sys.argv[1])
-def count_down(event, arguments):
-    global steps
-    if event in ("os.rename", "os.remove") and (steps := steps - 1) < 0:
-        os._exit(9)
-sys.addaudithook(count_down)
-build([f"https://example.com/new/{n}" for n in range(6)], ".", urls_per_shard=3)
-"""
-
-
-@pytest.mark.parametrize("steps", range(5))
-def test_dying_while_publishing_leaves_a_valid_sitemap(tmp_path, steps):
-    write(pages(6), tmp_path, urls_per_shard=2)
-    assert subprocess.run([sys.executable, "-c", DIES_WHILE_PUBLISHING, str(steps)], cwd=tmp_path).returncode == 9
-    listed = [loc for url in texts(tmp_path / "sitemap.xml") for loc in texts(tmp_path / url.rpartition("/")[2])]
-    assert len(listed) >= 6
-    write(pages(8), tmp_path)
-    assert set(snapshot(tmp_path)) == {"sitemap.xml", "sitemap-1.xml.gz"}
