@@ -4,7 +4,7 @@ import asyncio
 from importlib.util import find_spec
 
 from crawler.errors import FetchError, UsageError
-from crawler.fetch.client import Client, Request, Response, timed_out, too_large
+from crawler.fetch.client import OUT_OF_DESCRIPTORS, Client, Request, Response, out_of_descriptors, timed_out, too_large
 from crawler.options.crawl import CrawlOptions
 
 
@@ -41,6 +41,8 @@ class _Supervised:
         except TimeoutError:
             raise timed_out(self._timeout) from None
         except OSError as error:
+            if error.errno in OUT_OF_DESCRIPTORS:
+                raise out_of_descriptors() from None
             raise FetchError(str(error)) from None
         if len(response.body) > request.max_bytes and not request.truncate:
             raise too_large(request)

@@ -1,5 +1,7 @@
 """What the crawl needs from an HTTP client."""
 
+import errno
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,15 +12,20 @@ from crawler.errors import FetchError
 from crawler.urls import resolve_header
 
 MAX_PAGE_BYTES = 32 * 2**20
+PAGE_STATUSES = frozenset({200, 203})  # 203 is a 200 that has passed through a transforming proxy
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
+OUT_OF_DESCRIPTORS = frozenset({errno.EMFILE, errno.ENFILE})  # of this process, and of the whole system
+_HTML_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml)(?![\w+.-])", re.IGNORECASE).match
 
 
 @dataclass(slots=True)
 class Request:
+    """What to ask a client for: a GET, or a POST if `post` holds a body."""
+
     url: str
     headers: Mapping[str, str] | None = None
     html_only: bool = False
-    """The body is needed only if the reply is a 200 with HTML."""
+    """The body is needed only if the reply is a 200 or 203 with HTML."""
     max_bytes: int = MAX_PAGE_BYTES
     """A longer body, after decompression, is a FetchError of kind too-large."""
     truncate: bool = False
@@ -29,7 +36,9 @@ class Request:
 
 
 class Response:
-    __slots__ = ("body", "headers", "hint", "status")
+    """A server's reply, with its body decompressed."""
+
+    __slots__ = ("body", "headers", "hint", "may_be_cut", "status")
 
     def __init__(
         self, status: int, headers: Mapping[str, str] | Iterable[tuple[str, str]] = (), body: bytes = b""
@@ -39,6 +48,8 @@ class Response:
         self.body = body
         self.hint = ""
         """Advice for the user; each line is shown once in the summary."""
+        self.may_be_cut = False
+        """The body had no length, chunks or compression, so a lost connection would have looked like its end."""
 
     def redirect_from(self, url: str) -> str | None:
         """The http(s) URL that this reply to `url` redirects to."""
@@ -62,6 +73,8 @@ class PartFailed(FetchError):
 
 
 class Client(Protocol):
+    """Anything that answers requests: HTTP, a folder, a browser, or the user's own."""
+
     async def fetch(self, request: Request) -> Response:
         """One request, with no redirect followed. Raises FetchError, OSError or TimeoutError without a reply."""
 
@@ -70,7 +83,12 @@ class Client(Protocol):
 
 
 def is_html(content_type: str) -> bool:
-    return content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))
+    return _HTML_TYPE(content_type) is not None
+
+
+def out_of_descriptors() -> FetchError:
+    message = "no file descriptor is left for a connection: raise the limit with `ulimit -n`, or lower --concurrency"
+    return FetchError(message, "descriptors")
 
 
 def timed_out(seconds: float) -> FetchError:

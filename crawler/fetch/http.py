@@ -1,179 +1,200 @@
 """The one HTTP path.
 
-aiohttp's connector opens connections (DNS, TLS, proxies) and its ResponseHandler parses replies (framing,
-decompression). Skipping ClientSession, which joins the two, saves five sixths of a request's CPU. That lies below
-aiohttp's documented surface: tests/fetch/test_http.py holds this module to ClientSession's results.
+aiohttp's connector opens connections (DNS, TLS, proxies) and its ResponseHandler parses replies. Skipping
+ClientSession, which joins the two, saves five sixths of a request's CPU. That lies below aiohttp's documented
+surface: tests/fetch/test_http.py holds this module to ClientSession's results.
 """
 
 import asyncio
-import os
 from collections import defaultdict
-from time import monotonic
+from contextlib import suppress
+from functools import partial
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError
-from aiohttp.streams import EofStream, StreamReader
+from aiohttp.streams import StreamReader
 
 from crawler.errors import FetchError
-from crawler.fetch.client import Request, Response, is_html, timed_out, too_large
+from crawler.fetch.client import PAGE_STATUSES, REDIRECTS, Request, Response, is_html, too_large
+from crawler.fetch.codings import codings_of, decode
+from crawler.fetch.faults import NETWORK_ERRORS, explain, invalid_reply
+from crawler.fetch.keepalive import KeptConnection, ReplyParser
 from crawler.fetch.route import PinningResolver, Route
 from crawler.options.connection import ConnectionOptions
 
-MAX_HEADER_BYTES = 256 * 1024
-MAX_HEADERS = 1000
-MAX_IDLE_ORIGINS = 16
+MAX_IDLE_ORIGINS = 16  # a crawl of many subdomains must not hold a descriptor for each
 WORTH_DRAINING = 64 * 1024  # an unwanted body up to this size costs less than a new connection
-LARGE_BODY = 4 * 2**20  # only a few bodies beyond this are read at once, which bounds memory
-_FAULTS = (aiohttp.ClientError, HttpProcessingError, EofStream, OSError)
+LARGE_BODY = 4 * 2**20
+LARGE_BODIES_AT_ONCE = 4  # which bounds memory
+DNS_CACHE_SECONDS = 300
 
 
 class HttpClient:
-    """Credentials are sent only to the site of the URL `site`."""
+    """An HTTP/1.1 client that keeps its connections. Credentials are sent only to the site of the URL `site`."""
 
     def __init__(self, options: ConnectionOptions, site: str) -> None:
         self._options, self._site = options, site
         self._loop = asyncio.get_running_loop()
-        self._connector = aiohttp.TCPConnector(limit=0, resolver=PinningResolver(options.resolve), ttl_dns_cache=300)
+        resolver = PinningResolver(options.resolve)
+        self._connector = aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=DNS_CACHE_SECONDS)
+        self._connector._factory = partial(ReplyParser, loop=self._loop)  # type: ignore[assignment]
         self._routes: dict[str, Route] = {}
-        self._idle: defaultdict[str, list[_Line]] = defaultdict(list)
-        self._large_bodies = asyncio.Semaphore(4)
+        self._idle: defaultdict[str, list[KeptConnection]] = defaultdict(list)
+        self._large_bodies = asyncio.Semaphore(LARGE_BODIES_AT_ONCE)
 
     async def fetch(self, request: Request) -> Response:
         url = request.url
         origin = url[: url.index("/", 8)]
-        route = self._routes.get(origin) or self._routes.setdefault(origin, Route(origin, self._options, self._site))
-        idle = self._idle[origin]
         try:
-            while idle:
-                line = idle.pop()
-                if not line.reusable():
-                    line.close()
-                    continue
+            route = self._routes.get(origin) or self._add_route(origin)
+            if connection := self._take_idle(origin):
                 try:
-                    return await self._exchange(line, route, request, origin)
-                except _FAULTS as error:
-                    if line.body is not None or isinstance(error, TimeoutError):
+                    return await self._exchange(connection, route, request)
+                except NETWORK_ERRORS as error:
+                    # The server may have closed it just as we wrote, which is no fault of the page.
+                    if connection.body is not None or isinstance(error, TimeoutError):
                         raise
-                    break  # the server closed it just as we wrote: no fault of the page
-            return await self._exchange(await self._connect(route), route, request, origin)
-        except _FAULTS as error:
-            raise _explain(error, self._options.timeout) from None
+            return await self._exchange(await self._connect(route), route, request)
+        except NETWORK_ERRORS as error:
+            raise explain(error, self._options.timeout) from None
 
     async def close(self) -> None:
         for origin in list(self._idle):
             self._close_idle(origin)
         await self._connector.close()
 
-    async def _connect(self, route: Route) -> "_Line":
+    def _add_route(self, origin: str) -> Route:
+        route = self._routes[origin] = Route(origin, self._options, self._site)
+        return route
+
+    def _take_idle(self, origin: str) -> KeptConnection | None:
+        idle = self._idle[origin]
+        while idle:
+            connection = idle.pop()
+            if connection.is_reusable():
+                return connection
+            connection.close()
+        return None
+
+    def _close_idle(self, origin: str) -> None:
+        for connection in self._idle.pop(origin):
+            connection.close()
+
+    async def _connect(self, route: Route) -> KeptConnection:
         if len(self._idle) > MAX_IDLE_ORIGINS:
             self._close_idle(next(iter(self._idle)))
         request = aiohttp.ClientRequest(
             "GET", route.url, loop=self._loop, ssl=route.tls, proxy=route.proxy, proxy_headers=route.proxy_headers
         )
         async with asyncio.timeout(self._options.timeout):
-            return _Line(await self._connector.connect(request, [], aiohttp.ClientTimeout()), self._options.timeout)
+            connection = await self._connector.connect(request, [], aiohttp.ClientTimeout())
+        return KeptConnection(connection, self._options.timeout)
 
-    def _close_idle(self, origin: str) -> None:
-        lines = self._idle.pop(origin)
-        while lines:
-            lines.pop().close()
-
-    async def _exchange(self, line: "_Line", route: Route, request: Request, origin: str) -> Response:
-        line.body = None
-        line.start_clock()
-        finished = False
+    async def _exchange(self, connection: KeptConnection, route: Route, request: Request) -> Response:
+        connection.start_clock()
+        can_be_kept = False
         try:
-            line.send(_serialize(request, route))
-            message, body = await line.handler.read()
-            while message.code < 200 and message.code != 101:
-                message, body = await line.handler.read()
-            line.body = body
-            headers = message.headers
-            response = Response(message.code, headers)
-            if not request.html_only or (message.code == 200 and is_html(headers.get("Content-Type", ""))):
-                is_whole = body.is_eof() and body.total_bytes <= request.max_bytes  # most small pages
-                response.body = body.read_nowait() if is_whole else await self._read(line, body, request)
-            elif not body.is_eof() and int(headers.get("Content-Length", WORTH_DRAINING)) < WORTH_DRAINING:
-                await self._read(line, body, Request(request.url, max_bytes=WORTH_DRAINING, truncate=True))
-            finished = body.is_eof()
-            return response
-        finally:
-            line.deadline = None
-            if finished:
-                self._idle[origin].append(line)
+            connection.send(_serialize(request, route))
+            head, body = await connection.parser.read()
+            while head.code < 200 and head.code != 101:  # such as 103 Early Hints
+                head, body = await connection.parser.read()
+            connection.body = body
+            status, headers = head.code, head.headers
+            response = Response(status, headers)
+            if request.html_only and not (status in PAGE_STATUSES and is_html(headers.get("Content-Type", ""))):
+                await self._drain(connection, body, response)
+            elif body.is_eof() and body.total_bytes <= request.max_bytes and _is_plain(response):
+                response.body = body.read_nowait()  # most small pages
+            elif status < 300:
+                await self._read_body(connection, body, request, response)
             else:
-                line.handler.abort()
-                line.close()
+                with suppress(FetchError, *NETWORK_ERRORS):  # a redirect or an error stands without its body
+                    await self._read_body(connection, body, request, response)
+            can_be_kept = body.is_eof()
+            return response
+        except HttpProcessingError as error:
+            if connection.body is not None:
+                raise
+            return await _salvage_redirect(connection, error)
+        finally:
+            connection.stop_clock()
+            if can_be_kept:
+                self._idle[route.origin].append(connection)
+            else:
+                connection.abort()
 
-    async def _read(self, line: "_Line", body: StreamReader, request: Request) -> bytes:
-        chunks, size, large = [], 0, False
+    async def _drain(self, connection: KeptConnection, body: StreamReader, response: Response) -> None:
+        """Reads a short body that nobody wants, so that the connection can be used again."""
+        if not body.is_eof() and int(response.headers.get("Content-Length", WORTH_DRAINING)) < WORTH_DRAINING:
+            with suppress(*NETWORK_ERRORS):
+                await self._receive(connection, body, WORTH_DRAINING)
+
+    async def _read_body(
+        self, connection: KeptConnection, body: StreamReader, request: Request, response: Response
+    ) -> None:
+        """Gives `response` its whole body, decompressed."""
+        limit = request.max_bytes
+        data = body.read_nowait() if body.is_eof() else await self._receive(connection, body, limit)
+        is_whole = len(data) <= limit
+        codings = codings_of(response.headers)
+        if not codings:
+            response.may_be_cut = _ends_by_closing(response)
+        elif data or _ends_by_closing(response):  # an empty body is often labelled like any other
+            data, is_whole = await self._decompress(data, codings, limit, is_whole)
+        if not is_whole and not request.truncate:
+            raise too_large(request)
+        response.body = data[:limit]
+
+    async def _receive(self, connection: KeptConnection, body: StreamReader, limit: int) -> bytes:
+        """The body as it is sent, until it ends or exceeds `limit`."""
+        chunks, size, has_turn = [], 0, False
         try:
-            while size <= request.max_bytes and not body.at_eof():
-                if size > LARGE_BODY and not large:
-                    line.deadline = None  # waiting for our own turn is not the server's delay
-                    large = await self._large_bodies.acquire()
-                    line.start_clock()
+            while size <= limit and not body.at_eof():
+                if size > LARGE_BODY and not has_turn:
+                    connection.stop_clock()  # waiting for our own turn is not the server's delay
+                    has_turn = await self._large_bodies.acquire()
+                    connection.start_clock()
                 chunks.append(await body.readany())
                 size += len(chunks[-1])
         finally:
-            if large:
+            if has_turn:
                 self._large_bodies.release()
         if error := body.exception():
             raise error
-        if size > request.max_bytes and not request.truncate:
-            raise too_large(request)
-        return b"".join(chunks)[: request.max_bytes]
+        return b"".join(chunks)
+
+    async def _decompress(self, data: bytes, codings: list[str], limit: int, is_whole: bool) -> tuple[bytes, bool]:
+        decoded, is_all = decode(data, codings, min(limit, LARGE_BODY), is_whole)
+        if is_all or limit <= LARGE_BODY:
+            return decoded, is_all
+        del decoded
+        async with self._large_bodies:
+            await asyncio.sleep(0)  # lets the caller finish with earlier large bodies
+            return decode(data, codings, limit, is_whole)
 
 
-class _Line:
-    """One kept-alive connection, and the reply that it is reading."""
+def _is_plain(response: Response) -> bool:
+    """Whether the body has no coding, and a length or chunks that mark its end."""
+    headers = response.headers
+    if "Content-Encoding" in headers:
+        return False
+    return "Content-Length" in headers or headers.get("Transfer-Encoding") == "chunked"
 
-    __slots__ = ("_alarm", "_connection", "_timeout", "body", "deadline", "handler")
 
-    def __init__(self, connection: Connection, timeout: float) -> None:
-        assert connection.protocol is not None
-        self._connection, self._timeout = connection, timeout
-        self._alarm: asyncio.TimerHandle | None = None
-        self.deadline: float | None = None
-        self.handler: ResponseHandler = connection.protocol
-        self.body: StreamReader | None = None
-        self.handler.set_response_params(
-            read_until_eof=True,
-            max_line_size=MAX_HEADER_BYTES,
-            max_field_size=MAX_HEADER_BYTES,
-            max_headers=MAX_HEADERS,
-        )
+def _ends_by_closing(response: Response) -> bool:
+    """Whether only the closing of the connection marks the end of the body."""
+    headers = response.headers
+    if "Content-Length" in headers or response.status == 204:
+        return False
+    return "chunked" not in headers.get("Transfer-Encoding", "").lower()
 
-    def reusable(self) -> bool:
-        return self.handler.is_connected() and not self.handler.should_close
 
-    def send(self, data: bytes) -> None:
-        transport = self.handler.transport
-        if transport is None or transport.is_closing():
-            raise aiohttp.ServerDisconnectedError
-        transport.write(data)
-
-    def start_clock(self) -> None:
-        """One timer serves many requests: setting and cancelling one for each would cost a tenth of the request."""
-        self.deadline = monotonic() + self._timeout
-        if self._alarm is None:
-            self._check_clock()
-
-    def close(self) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        self._connection.close()
-
-    def _check_clock(self) -> None:
-        self._alarm = None
-        if self.deadline is None:
-            return
-        if (left := self.deadline - monotonic()) > 0:
-            self._alarm = asyncio.get_running_loop().call_later(left, self._check_clock)
-        else:
-            (self.handler if self.body is None else self.body).set_exception(TimeoutError())
+async def _salvage_redirect(connection: KeptConnection, error: HttpProcessingError) -> Response:
+    """A reply that the parser refused still counts if it is a redirect and only its body was at fault."""
+    head = await connection.parser.refused_head()
+    if head and head.code in REDIRECTS:
+        return Response(head.code, head.headers)
+    raise invalid_reply(error, has_valid_head=head is not None) from None
 
 
 def _serialize(request: Request, route: Route) -> bytes:
@@ -182,28 +203,3 @@ def _serialize(request: Request, route: Route) -> bytes:
     if request.post is None:
         return f"GET {head}\r\n".encode("utf-8", "surrogateescape")
     return f"POST {head}Content-Length: {len(request.post)}\r\n\r\n".encode() + request.post
-
-
-def _explain(error: Exception, timeout: float) -> FetchError:
-    """Our own words throughout: aiohttp's may quote the proxy's password or the site's bytes."""
-    match error:
-        case TimeoutError():
-            return timed_out(timeout)
-        case aiohttp.ClientConnectorDNSError():
-            return FetchError(f"DNS lookup of {error.host} failed", "dns")
-        case aiohttp.ClientConnectorCertificateError():
-            cause = getattr(error.certificate_error, "verify_message", "")
-            return FetchError(f"TLS certificate not trusted: {cause}", "tls")
-        case aiohttp.ClientSSLError():
-            return FetchError(f"TLS handshake failed: {getattr(error.os_error, 'reason', '')}", "tls")
-        case aiohttp.ClientHttpProxyError():
-            return FetchError(f"the proxy answered {error.status}")
-        case aiohttp.ClientConnectorError():
-            whom = "the proxy " if isinstance(error, aiohttp.ClientProxyConnectionError) else ""
-            cause = os.strerror(error.errno).lower() if error.errno else "connection refused or reset"
-            return FetchError(f"cannot connect to {whom}{error.host}:{error.port}: {cause}", "refused")
-        case aiohttp.ClientPayloadError():
-            return FetchError("the body is cut off or wrongly encoded")
-        case HttpProcessingError():
-            return FetchError("the reply is not valid HTTP")
-    return FetchError("the connection was closed without a reply")

@@ -4,7 +4,6 @@ import socket
 import ssl
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
 from aiohttp import ThreadedResolver
@@ -13,12 +12,16 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from crawler.errors import UsageError
+from crawler.fetch.tls import tls_context
 from crawler.options.connection import ConnectionOptions
 from crawler.urls import same_site
 
 
 class Route:
+    """All that is the same for every request to one origin."""
+
     def __init__(self, origin: str, options: ConnectionOptions, site: str) -> None:
+        self.origin = origin
         self.url = URL(origin, encoded=True)
         self.tls: ssl.SSLContext | bool = True
         self.proxy_headers: CIMultiDict[str] = CIMultiDict()
@@ -37,7 +40,7 @@ class Route:
             self.proxy_headers["Proxy-Authorization"] = _basic(f"{proxy.user}:{proxy.password or ''}")
             self.proxy = proxy.with_user(None)
         if "https" in (self.url.scheme, proxy and proxy.scheme):
-            self.tls = not options.insecure and _tls_context(options.ca_file)
+            self.tls = tls_context(options.ca_file, options.insecure)
         # Without a tunnel the proxy reads our request, and needs the whole URL in it.
         forwarded = proxy is not None and self.url.scheme == "http"
         self.target_start = 0 if forwarded else len(origin)
@@ -95,15 +98,3 @@ def _proxy_for(url: URL, options: ConnectionOptions) -> URL | None:
 
 def _basic(user_and_password: str) -> str:
     return "Basic " + b64encode(user_and_password.encode()).decode()
-
-
-@cache
-def _tls_context(ca_file: str | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    context.set_alpn_protocols(["http/1.1"])
-    if ca_file:
-        try:
-            context.load_verify_locations(ca_file)
-        except OSError:
-            raise UsageError(f"--ca-file: {ca_file} holds no PEM certificate") from None
-    return context

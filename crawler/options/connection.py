@@ -61,6 +61,8 @@ def _pin(value: Any) -> str:
 
 @dataclass
 class ConnectionOptions(OptionSet):
+    """The options of every request: time limit, identity, credentials, proxy and TLS."""
+
     timeout: float = option(30.0, "Seconds for one request, body included.", GROUP, "SECONDS", positive)
     user_agent: str = option(
         f"crawler/{__version__} (sitemap generator)",
@@ -79,6 +81,6 @@ class ConnectionOptions(OptionSet):
     proxy: str | None = option(
         None, "HTTP proxy; otherwise http_proxy, https_proxy and no_proxy apply.", GROUP, "URL", _proxy, secret=True
     )
-    ca_file: str | None = option(None, "Also trust the authorities in this PEM file.", GROUP, "FILE", _file)
-    insecure: bool = option(False, "Do not verify TLS certificates.", GROUP)
+    ca_file: str | None = option(None, "Also trust the CA certificates in this PEM file.", GROUP, "FILE", _file)
+    insecure: bool = option(False, "Do not verify TLS certificates, and accept old ciphers.", GROUP)
     resolve: tuple[str, ...] = option((), "Connect to ADDRESS for HOST:PORT.", GROUP, "HOST:PORT:ADDRESS", _pin)

@@ -14,10 +14,10 @@ import brotli
 import pytest
 import trustme
 from crawls import canonical, leaves
+from fetching import fetch_all
 from loopback import Reply, html, moved
 
 from crawler import CrawlFailed, FetchError, Request, UsageError
-from crawler.fetch.http import HttpClient
 from crawler.options.connection import ConnectionOptions
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
@@ -42,17 +42,6 @@ REPLIES = {
     "not http": Reply(raw=[b"SSH-2.0\r\n\r\n"]),
     "silence": Reply(raw=[]),
 }
-
-
-def fetch_all(site, *requests, **options):
-    async def run():
-        client = HttpClient(ConnectionOptions(**options), site.url)
-        try:
-            return [await client.fetch(request) for request in requests]
-        finally:
-            await client.close()
-
-    return asyncio.run(run())
 
 
 @pytest.mark.parametrize("name", REPLIES)

@@ -16,7 +16,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import FetchError
-from crawler.fetch.client import Request, Response, is_html, too_large
+from crawler.fetch.client import PAGE_STATUSES, Request, Response, is_html, too_large
 from crawler.fetch.render.parts import Parts
 from crawler.urls import origin_of, resolve_header
 
@@ -193,7 +193,7 @@ class Tab:
 
 
 def is_page(response: Response) -> bool:
-    has_html = response.status == 200 and is_html(response.headers.get("Content-Type", ""))
+    has_html = response.status in PAGE_STATUSES and is_html(response.headers.get("Content-Type", ""))
     return has_html and bool(response.body.strip())
 
 
