@@ -4,20 +4,29 @@ import gc
 import sys
 from typing import NoReturn
 
+from crawler.descriptors import raise_limit
 from crawler.pools.launch import head_start
+
+_COMMANDS_THAT_CRAWL = ("crawl", "links", "audit")
+_GC_THRESHOLD = 50_000  # this process is ours, and makes few cycles
 
 
 def main() -> NoReturn:
-    arguments = sys.argv[1:]
-    will_crawl = arguments[:1] in (["crawl"], ["links"], ["audit"]) and not {"-h", "--help"} & set(arguments)
-    gc.set_threshold(50_000)  # this process is ours, and makes few cycles
-    with head_start(will_crawl):
-        from crawler.cli import main
+    raise_limit()
+    gc.set_threshold(_GC_THRESHOLD)
+    with head_start(_will_crawl(sys.argv[1:])):
+        from crawler import cli  # only now, so that the workers start meanwhile
 
         try:
-            main()
+            cli.main()
         finally:
             gc.freeze()  # or the exit would look through everything for cycles
+
+
+def _will_crawl(arguments: list[str]) -> bool:
+    if not arguments or "-h" in arguments or "--help" in arguments:
+        return False
+    return arguments[0] in _COMMANDS_THAT_CRAWL
 
 
 if __name__ == "__main__":

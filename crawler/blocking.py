@@ -6,23 +6,25 @@ from collections.abc import AsyncGenerator, Awaitable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from crawler import descriptors
 from crawler.errors import UsageError
 
 T = TypeVar("T")
+_DESCRIPTORS_FOR_LOOP = 20  # uvloop takes about ten, and the smallest job a few more
 
 
-def run(work: Coroutine[Any, Any, T]) -> T:
-    """Like asyncio.run, which would install a SIGINT handler."""
+def run(work: Coroutine[Any, Any, T], call: str | None = None) -> T:
+    """Like asyncio.run, which would install a SIGINT handler. `call` is the library's call that this serves."""
     try:
-        with _own_loop() as loop:
+        with _own_loop(call) as loop:
             return _finish(loop, work)
     finally:
         work.close()
 
 
-def iterate(items: AsyncGenerator[T, None]) -> Iterator[T]:
+def iterate(items: AsyncGenerator[T, None], call: str | None = None) -> Iterator[T]:
     """A plain iterator over an async generator, which runs only while the next item is awaited."""
-    with _own_loop() as loop:
+    with _own_loop(call) as loop:
         try:
             with suppress(StopAsyncIteration):
                 while True:
@@ -41,13 +43,15 @@ def _finish(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
             with suppress(asyncio.CancelledError, Exception):
                 loop.run_until_complete(task)
         elif not task.cancelled():
-            task.exception()
+            task.exception()  # marks it as seen, or asyncio would log it
 
 
 @contextmanager
-def _own_loop() -> Iterator[asyncio.AbstractEventLoop]:
+def _own_loop(call: str | None) -> Iterator[asyncio.AbstractEventLoop]:
     if asyncio._get_running_loop():
-        raise UsageError("this call blocks, and an event loop is running: await its _async twin instead")
+        blocking, instead = (f"crawler.{call}", f"crawler.{call}_async") if call else ("this call", "its _async form")
+        raise UsageError(f"{blocking} blocks, and an event loop is running; use {instead} instead")
+    descriptors.require(_DESCRIPTORS_FOR_LOOP)
     if sys.platform == "win32":
         loop = asyncio.new_event_loop()
     else:

@@ -21,7 +21,7 @@ def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", 
         from crawler.api.crawl import crawl_async
         from crawler.blocking import run
 
-        return run(crawl_async(source, output, **options))
+        return run(crawl_async(source, output, **options), "crawl")
 
 
 def audit(source: str | PathLike[str], sitemap: str | None = None, **options: Any) -> "Audit":
@@ -30,7 +30,7 @@ def audit(source: str | PathLike[str], sitemap: str | None = None, **options: An
         from crawler.api.audit import audit_async
         from crawler.blocking import run
 
-        return run(audit_async(source, sitemap, **options))
+        return run(audit_async(source, sitemap, **options), "audit")
 
 
 def links(source: str | PathLike[str], depth: int | None = 0, **options: Any) -> Iterator[str]:
@@ -39,7 +39,7 @@ def links(source: str | PathLike[str], depth: int | None = 0, **options: Any) ->
         from crawler.api.links import link_blocks
         from crawler.blocking import iterate
 
-        for block in iterate(link_blocks(source, depth, options)):
+        for block in iterate(link_blocks(source, depth, options), "links"):
             yield from block
 
 

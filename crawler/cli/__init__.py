@@ -1,12 +1,14 @@
 """The `crawler` command. Command modules import the library only when they run, so that --help is quick."""
 
-import os
+import errno
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 import click
 
+from crawler import descriptors
 from crawler.cli.signals import interrupt_on_signals
 from crawler.cli.terminal import say
 from crawler.errors import CrawlerError, UsageError
@@ -54,17 +56,54 @@ def main() -> NoReturn:
         error.show()
         status = 2
     except click.ClickException as error:
-        say(f"Error: {error.format_message()}")
+        _say_last(f"Error: {error.format_message()}")
         status = 2
     except CrawlerError as error:
-        say(f"Error: {error}")
+        _say_last(f"Error: {error}")
         status = 2 if isinstance(error, UsageError) else 1
     except (click.Abort, KeyboardInterrupt):
-        say("Interrupted.")
+        _say_last("Interrupted.")
         status = 130
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            say(f"Error: {error}")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
-        status = 1
+        if _follows_interrupt(error):
+            _say_last("Interrupted.")
+            status = 130
+        else:
+            if not isinstance(error, BrokenPipeError):
+                _say_last(f"Error: {_explain(error)}")
+            status = 1
+        _discard(sys.stdout)
     sys.exit(status)
+
+
+def _follows_interrupt(error: BaseException) -> bool:
+    """After SIGHUP the terminal is gone, so the clean-up's own writing fails."""
+    earlier = error.__context__
+    return earlier is not None and (isinstance(earlier, KeyboardInterrupt) or _follows_interrupt(earlier))
+
+
+def _explain(error: OSError) -> str:
+    if error.errno in (errno.EMFILE, errno.ENFILE):
+        return f"too many open files; {descriptors.ADVICE}"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT) and error.filename:
+        import tempfile
+
+        if str(error.filename) == tempfile.tempdir:
+            return (
+                f"no space is left for temporary files in {error.filename}; free some, or set TMPDIR to another folder"
+            )
+        return f"no space is left on the disk that holds {error.filename}"
+    return str(error)
+
+
+def _say_last(line: str) -> None:
+    try:
+        say(line)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Drops what is unwritten, or the flush at exit would fail again and change the exit status."""
+    with suppress(OSError):
+        stream.close()

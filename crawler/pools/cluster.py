@@ -1,14 +1,12 @@
 """`--cluster`: batches run as tasks on Dask's workers.
 
 Each task is tied to one worker, so Dask can neither steal it nor run it again elsewhere. A batch whose worker is
-lost comes back empty, and the coordinator lends it again within its limits.
+lost comes back empty, and the coordinator queues it again within its limits.
 """
 
 import asyncio
 import logging
 import pickle
-from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -17,55 +15,61 @@ from time import monotonic
 from typing import Any, Self
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker
+from distributed import Future, KilledWorker
 
+from crawler import descriptors
 from crawler.errors import CrawlerError, UsageError
 from crawler.options.crawl import CrawlOptions
-from crawler.pools.pool import NotPortable, Pool
+from crawler.pools.pool import NotPortable
+from crawler.pools.quarantine import QuarantiningPool, WorkerLost
 from crawler.pools.relay import Sealed, relay
+from crawler.pools.scheduler import VERSION_NAME, check_version, connect, disconnect, list_workers
 from crawler.results import Reason
-from crawler.version import __version__
 from crawler.worker.messages import Batch, Visit
 
 log = logging.getLogger("crawler")
-_ROLL_CALL_SECONDS = 0.25
-_CONNECT_SECONDS = 10.0
+_MEMBERSHIP_POLL_SECONDS = 0.25
+_WAIT_STEP_SECONDS = 0.01
 _LAST_REQUEST_SECONDS = 1.0  # the site may still be at work on what a lost worker asked for
-_VERSION = "crawler.version:__version__"
-
-
-class Lost(Exception):
-    pass
 
 
 @dataclass
 class Member:
-    """The coordinator's view of one Dask worker."""
+    """The coordinator's view of one Dask worker. One that pauses and resumes becomes a new member."""
 
     address: str
     lease: str
-    """The key of the task that opened the crawl there."""
-    gone: asyncio.Future[object]
+    """The key of the task that opened the crawl there. Its processes end when Dask forgets that task."""
+    removed: asyncio.Future[None]
     held: dict[str, "Future[bytes]"] = field(default_factory=dict)  # Dask forgets a task when its future goes
     joining: asyncio.Task[None] | None = None
-    ready: bool = False
+    is_ready: bool = False
+    is_paused: bool = False
     refusal: CrawlerError | None = None
-    busy: int = 0
+    """Why it cannot take part."""
+    load: int = 0
+    """The number of batches that it is running."""
 
 
-class ClusterPool(Pool):
-    def __init__(self, options: CrawlOptions, setup: bytes, client: Any) -> None:
-        self._address, self._patience, self._client = options.cluster, options.timeout, client
-        self._opening = (setup, Path(options.ca_file).read_bytes() if options.ca_file else b"")
-        self._name, self._numbers = uuid4().hex, count()
+class ClusterPool(QuarantiningPool):
+    """The workers of a Dask scheduler, which may join, pause and leave during the crawl."""
+
+    def __init__(self, address: str, options: CrawlOptions, setup: bytes, client: Any) -> None:
+        super().__init__()
+        self._address, self._timeout, self._client = address, options.timeout, client
+        self._setup = setup
+        self._ca_certificates = Path(options.ca_file).read_bytes() if options.ca_file else b""
+        self._crawl_id, self._task_numbers = uuid4().hex, count()
         self._members: dict[str, Member] = {}
-        self._watching = asyncio.create_task(self._watch())
-        self._deaths: Counter[str] = Counter()  # of the workers that held each URL
-        self._gate = asyncio.Lock()
+        self._most_connections = descriptors.most_connections()  # Dask takes one here for each running batch
+        self._quarantine_turn = asyncio.Lock()
+        self._watching = asyncio.create_task(self._watch_membership())
 
     @classmethod
     async def open(cls, options: CrawlOptions, setup: bytes) -> Self:
-        pool = cls(options, setup, await _connect(options))
+        """Returns once a worker is ready."""
+        assert options.cluster
+        pool = cls(options.cluster, options, setup, await connect(options.cluster, options.timeout))
         try:
             await pool._wait_for_workers()
         except BaseException:
@@ -73,19 +77,9 @@ class ClusterPool(Pool):
             raise
         return pool
 
-    async def visit(self, batch: Batch) -> list[Visit]:
-        was_held_up = self._gate.locked()
-        async with self._gate:
-            if was_held_up or not self._ready():
-                await self._wait_for_workers()
-                return []  # to be lent again, or all that waited would start at once, whatever the rate
-            if self._deaths and any(self._deaths[url] > 1 for url in batch.urls):
-                return await self._visit_alone(batch)
-        try:
-            return await self._visit(batch)
-        except Lost:
-            self._deaths.update(batch.urls)
-            return []
+    @property
+    def most_connections(self) -> int:
+        return self._most_connections
 
     def halt(self) -> None:
         for member in self._ready():
@@ -99,59 +93,73 @@ class ClusterPool(Pool):
         tasks = [self._watching, *(member.joining for member in self._members.values() if member.joining)]
         for task in tasks:
             task.cancel()
-        await _disconnect(self._client)  # first, so that they end even if Dask has swallowed the cancellation
+        await disconnect(self._client)  # first, so that they end even if Dask has swallowed the cancellation
         await asyncio.gather(*tasks, return_exceptions=True)
 
+    async def _visit_shared(self, batch: Batch) -> list[Visit]:
+        if await self._had_to_wait():
+            return []
+        return await self._visit_on_idlest(batch)
+
+    async def _visit_alone(self, batch: Batch) -> list[Visit]:
+        """The whole cluster waits meanwhile, since we cannot start a worker for the purpose."""
+        if await self._had_to_wait():
+            return []
+        async with self._quarantine_turn:
+            while any(member.load for member in self._members.values()):
+                await asyncio.sleep(_WAIT_STEP_SECONDS)
+            await self._wait_for_workers()
+            return await self._visit_on_idlest(batch)
+
+    async def _had_to_wait(self) -> bool:
+        """A batch that has waited must be queued again, or all that waited would start at once, whatever the rate."""
+        if self._ready() and not self._quarantine_turn.locked():
+            return False
+        async with self._quarantine_turn:
+            await self._wait_for_workers()
+        return True
+
     def _ready(self) -> list[Member]:
-        return [member for member in self._members.values() if member.ready]
+        return [member for member in self._members.values() if member.is_ready]
 
     async def _wait_for_workers(self) -> None:
         while not self._ready():
             self.tend(0)
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(_WAIT_STEP_SECONDS)
 
-    async def _visit(self, batch: Batch) -> list[Visit]:
-        member = min(self._ready(), key=lambda member: member.busy)
-        member.busy += 1
+    async def _visit_on_idlest(self, batch: Batch) -> list[Visit]:
+        member = min(self._ready(), key=lambda member: member.load)
+        member.load += 1
         try:
-            visits: list[Visit] = await self._outcome(member, self._submit(member, "visit", batch))
-        except Lost:
-            await asyncio.sleep(_LAST_REQUEST_SECONDS)
-            raise
+            visits: list[Visit] | None = await self._outcome(member, self._submit(member, "visit", batch))
         finally:
-            member.busy -= 1
-        return visits
-
-    async def _visit_alone(self, batch: Batch) -> list[Visit]:
-        """One URL while the cluster does nothing else, to find the page that kills workers."""
-        while any(member.busy for member in self._members.values()) or not self._ready():
-            await asyncio.sleep(0.01)
-        url = batch.urls[0]
-        del self._deaths[url]
-        try:
-            return await self._visit(batch._replace(urls=[url]))
-        except Lost:
-            return [Visit.failure(Reason.TOO_COMPLEX, "each worker that visits it dies")]
+            member.load -= 1
+        if visits is not None:
+            return visits
+        await asyncio.sleep(_LAST_REQUEST_SECONDS)
+        if member.is_paused:  # no page is to blame for that
+            return []
+        raise WorkerLost(Reason.TOO_COMPLEX, "each worker that visits it dies")
 
     def _submit(self, member: Member, action: str, content: object) -> "Future[bytes]":
-        key = member.lease if action == "open" else self._key(action)
+        key = member.lease if action == "open" else self._new_key(action)
         message = Sealed(key, action, member.lease, content)
         task: Future[bytes] = self._client.submit(relay, message, key=key, workers=[member.address])
         return task
 
-    def _key(self, action: str) -> str:
-        return f"crawler_{action}-{self._name}-{next(self._numbers)}"
+    def _new_key(self, action: str) -> str:
+        return f"crawler_{action}-{self._crawl_id}-{next(self._task_numbers)}"
 
     async def _outcome(self, member: Member, task: "Future[bytes]") -> Any:
+        """The task's result, or None if the member is lost first."""
         answer = asyncio.create_task(self._gather(task))  # never cancelled: Dask would leave tasks of its own behind
-        await asyncio.wait((answer, member.gone), return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait((answer, member.removed), return_when=asyncio.FIRST_COMPLETED)
         outcome = answer.result() if answer.done() else None
         if isinstance(outcome, Exception):
             raise outcome
         if outcome is None:
             task.release()  # type: ignore[no-untyped-call]
-            self._dismiss(member)
-            raise Lost
+            self._remove(member)
         return outcome
 
     async def _gather(self, task: "Future[bytes]") -> object:
@@ -161,101 +169,70 @@ class ClusterPool(Pool):
             is_lost = task.status != "error" or isinstance(error, KilledWorker)
             return None if is_lost else CrawlerError(f"--cluster: a worker cannot run our tasks: {error}")
 
-    async def _watch(self) -> None:
+    async def _watch_membership(self) -> None:
         """Follows the workers as they come and go. Ends only with the error that ends the crawl."""
-        staffed_at, warned = monotonic(), False
+        deadline = None  # set while there is no worker to use
         while True:
-            await self._call_the_roll()
-            members = self._members.values()
-            if any(not member.refusal for member in members):
-                staffed_at, warned = monotonic(), False
-            elif refusal := next((member.refusal for member in members), None):
-                raise refusal
-            elif monotonic() - staffed_at > self._patience:
-                raise CrawlerError(
-                    f"--cluster: {self._address} has no workers; start some: dask worker {self._address}"
-                )
-            elif not warned:
-                warned = True
-                log.warning("%s has no workers; waiting %g s for one.", self._address, self._patience)
-            await asyncio.sleep(_ROLL_CALL_SECONDS)
+            running, paused = await list_workers(self._client, self._address, self._timeout)
+            self._update_members(running, paused)
+            refusals = [member.refusal for member in self._members.values() if member.refusal]
+            lack = "has only paused workers" if paused else "has no workers"
+            if len(refusals) < len(self._members):
+                deadline = None
+            elif refusals and not paused:
+                raise refusals[0]
+            elif deadline is None:
+                deadline = monotonic() + self._timeout
+                log.warning("%s %s; waiting %g s for one to run.", self._address, lack, self._timeout)
+            elif monotonic() > deadline:
+                remedy = "give them a higher --memory-limit" if paused else f"start some: dask worker {self._address}"
+                raise CrawlerError(f"--cluster: {self._address} {lack}; {remedy}")
+            await asyncio.sleep(_MEMBERSHIP_POLL_SECONDS)
 
-    async def _call_the_roll(self) -> None:
-        try:
-            async with asyncio.timeout(max(self._patience, _CONNECT_SECONDS)):
-                present = await self._client.nthreads()
-        except Exception:  # Dask has many ways to say so
-            raise CrawlerError(f"--cluster: lost the scheduler at {self._address}") from None
+    def _update_members(self, running: set[str], paused: set[str]) -> None:
         for member in list(self._members.values()):
-            if member.address not in present:
-                self._dismiss(member)
-        for address in present.keys() - self._members.keys():
-            member = Member(address, self._key("open"), asyncio.get_running_loop().create_future())
+            if member.address not in running:
+                member.is_paused = member.address in paused
+                self._remove(member)
+        for address in running - self._members.keys():
+            member = Member(address, self._new_key("open"), asyncio.get_running_loop().create_future())
             member.joining = asyncio.create_task(self._join(member))
             self._members[address] = member
 
     async def _join(self, member: Member) -> None:
+        """Checks the worker's version, and opens the crawl there."""
         address = member.address
         try:
-            versions = await self._client.run(resolve_name, _VERSION, workers=[address], on_error="return")
-            if isinstance(version := versions.get(address, Lost()), Lost | OSError):
-                raise Lost
-            _check_version(f"the worker {address}", version)
-            member.held["open"] = self._submit(member, "open", self._opening)
-            member.ready = await self._outcome(member, member.held["open"])
-        except Lost:
-            self._dismiss(member)
+            versions = await self._client.run(resolve_name, VERSION_NAME, workers=[address], on_error="return")
+            if address not in versions or isinstance(versions[address], OSError):
+                return self._remove(member)
+            check_version(f"the worker {address}", versions[address])
+            member.held["open"] = self._submit(member, "open", (self._setup, self._ca_certificates))
+            most_connections = await self._outcome(member, member.held["open"])
+            if most_connections is not None:
+                self._most_connections = min(self._most_connections, most_connections)
+                member.is_ready = True
         except Exception as error:
             member.refusal = _refusal(address, error)
             if any(not other.refusal for other in self._members.values()):
                 log.warning("Doing without a worker. %s", member.refusal)
 
-    def _dismiss(self, member: Member) -> None:
-        if not member.gone.done():
-            member.gone.set_result(None)
-            member.held.clear()
-            del self._members[member.address]
-            if member.ready:
-                log.warning("The worker %s is gone; its pages go to the others.", member.address)
-
-
-async def _connect(options: CrawlOptions) -> Any:
-    address, client, seconds = options.cluster, None, min(options.timeout, _CONNECT_SECONDS)
-    try:
-        client = Client(address, asynchronous=True, set_as_default=False, timeout=seconds)  # type: ignore[no-untyped-call]
-        async with asyncio.timeout(2 * seconds):  # Dask waits for ever on a port that accepts and says nothing
-            await client
-        try:
-            version = await client.run_on_scheduler(resolve_name, _VERSION)  # type: ignore[no-untyped-call]
-        except ImportError as error:
-            version = error
-        _check_version("the scheduler", version)
-    except BaseException as error:
-        if client:
-            await _disconnect(client)
-        if isinstance(error, CrawlerError) or not isinstance(error, Exception):
-            raise
-        if isinstance(error, OSError):
-            raise CrawlerError(f"--cluster: no Dask scheduler answers at {address}") from None
-        raise UsageError(f"--cluster: cannot use {address}: {str(error).splitlines()[0]}") from None
-    return client
-
-
-async def _disconnect(client: Any) -> None:
-    with suppress(OSError):
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            await client.close()
-
-
-def _check_version(who: str, version: object) -> None:
-    if version != __version__:
-        has = f"crawler {version}" if isinstance(version, str) else "no crawler"
-        raise CrawlerError(f"--cluster: {who} has {has}; install {__version__} there, as here")
+    def _remove(self, member: Member) -> None:
+        if member.removed.done():
+            return
+        member.removed.set_result(None)
+        member.held.clear()
+        del self._members[member.address]
+        if member.is_ready:
+            state = "paused" if member.is_paused else "gone"
+            log.warning("The worker %s is %s; its pages go to the others.", member.address, state)
 
 
 def _refusal(address: str, error: Exception) -> CrawlerError:
+    """The error as the user should see it, with the worker's address."""
     if isinstance(error, NotPortable | ImportError | AttributeError):
         return UsageError(f"--cluster: the worker {address} cannot load the client or analyzer: {error}")
     if isinstance(error, CrawlerError) and address in str(error):
         return error
-    return (UsageError if isinstance(error, UsageError) else CrawlerError)(f"on the worker {address}: {error}")
+    kind = UsageError if isinstance(error, UsageError) else CrawlerError
+    return kind(f"on the worker {address}: {error}")

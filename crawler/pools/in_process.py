@@ -1,5 +1,6 @@
 """`--processes 0`: batches run in the caller's event loop."""
 
+from crawler import descriptors
 from crawler.pools.pool import Pool
 from crawler.worker.messages import Batch, Setup, Visit
 from crawler.worker.worker import Worker
@@ -10,6 +11,11 @@ class InProcessPool(Pool):
 
     def __init__(self, setup: Setup) -> None:
         self._worker = Worker(setup)
+        self._most_connections = descriptors.most_connections()
+
+    @property
+    def most_connections(self) -> int:
+        return self._most_connections
 
     async def visit(self, batch: Batch) -> list[Visit]:
         return await self._worker.visit(batch)

@@ -2,6 +2,7 @@
 
 import sys
 
+from crawler.errors import CrawlerError
 from crawler.worker.messages import Batch, Visit
 
 
@@ -33,3 +34,7 @@ class Pool:
 
 class NotPortable(Exception):
     """The user's client or analyzer cannot be rebuilt in another process."""
+
+
+class CannotStart(CrawlerError):
+    """No worker process could be started. The message says why."""

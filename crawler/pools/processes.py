@@ -2,91 +2,63 @@
 
 import asyncio
 import logging
-import math
-import os
-import signal
 import socket
-import sys
 import time
-from collections import Counter
 from contextlib import suppress
-from itertools import count
-from typing import Any, Self
+from typing import Self
 
-from crawler.errors import CrawlerError
+from crawler import descriptors
 from crawler.options.crawl import CrawlOptions
-from crawler.pools.launch import Family, cores, launch
-from crawler.pools.pool import NotPortable, Pool
-from crawler.pools.wire import Wire
+from crawler.pools.handle import WorkerHandle
+from crawler.pools.launch import Interpreter, cores, launch
+from crawler.pools.pool import CannotStart, NotPortable
+from crawler.pools.quarantine import QuarantiningPool, WorkerLost
+from crawler.pools.scaling import FOR_FORKED_WORKER, FOR_NEW_INTERPRETER, Sample, Scaler
 from crawler.results import Reason
 from crawler.worker.messages import Batch, Visit
 
 log = logging.getLogger("crawler")
 MOST_PROCESSES = 16  # by default; one coordinator cannot feed more
+SECONDS_TO_START = 60.0
+_START_ATTEMPTS = 4  # so that a stray kill is not taken for a broken installation
 _SECONDS_TO_EXIT = 3.0
+_SECONDS_TO_EXIT_WITH_BROWSER = 15.0  # it is slow to remove its profile
+_LONGEST_TICK = 1.0  # after a longer gap it was we who were held up, and replies may be waiting unread
 
 
-class Died(Exception):
-    pass
+def silence_limit(options: CrawlOptions) -> float:
+    """Seconds after which a worker counts as hung. A user's client or analyzer may block it for several timeouts."""
+    return 60 + 8 * options.timeout
 
 
-class Child:
-    """The coordinator's end of one worker process."""
+class ProcessPool(QuarantiningPool):
+    """Child processes on this machine. `visit` raises CannotStart if all have died and none can be started."""
 
-    def __init__(self) -> None:
-        self.wire = Wire(self._receive, self._lost)
-        self.waiting: dict[int, asyncio.Future[Any]] = {}
-        self.pid, self.cpu, self.heard_at, self.alive = 0, 0.0, 0.0, True
-        self._numbers = count()
-
-    async def ask(self, question: str, content: object) -> Any:
-        if not self.alive:
-            raise Died
-        if not self.waiting:
-            self.heard_at = time.monotonic()
-        number = next(self._numbers)
-        answer = self.waiting[number] = asyncio.get_running_loop().create_future()
-        self.wire.send(question, number, content)
-        return await answer
-
-    def _receive(self, message: tuple[int, Any, float]) -> None:
-        number, outcome, self.cpu = message
-        self.heard_at = time.monotonic()
-        answer = self.waiting.pop(number)
-        if not answer.done():
-            (answer.set_exception if isinstance(outcome, Exception) else answer.set_result)(outcome)
-
-    def _lost(self) -> None:
-        self.alive = False
-        for answer in self.waiting.values():
-            if not answer.done():
-                answer.set_exception(Died())
-
-
-class ProcessPool(Pool):
     def __init__(self, options: CrawlOptions, setup: bytes) -> None:
-        self._setup = setup
+        super().__init__()
+        self._options, self._setup = options, setup
         self._wanted = options.processes or 1
-        # One browser already spreads over the cores.
-        self._most = options.processes or (1 if options.render else min(cores(), MOST_PROCESSES))
-        # A page under a Crawl-delay takes as long as it has parts, and a browser is slow to remove its profile.
-        self._silence_limit = math.inf if options.render else 60 + 8 * options.timeout
-        self._seconds_to_exit = _SECONDS_TO_EXIT * (5 if options.render else 1)
-        self._families: list[Family] = []
-        self._spare: list[socket.socket] = []
-        self._started: list[Child] = []
-        self._ready: list[Child] = []
-        self._hiring: asyncio.Task[None] | None = None
-        self._deaths: Counter[str] = Counter()  # of the workers that held each URL
-        self._quarantine = asyncio.Lock()
-        self._loner: Child | None = None
-        self._last_look = (0.0, 0.0, 0.0)
+        self._most = options.processes or _most_that_help(options)
+        self._interpreters: list[Interpreter] = []
+        self._unused_sockets: list[socket.socket] = []
+        self._workers: list[WorkerHandle] = []
+        self._starting: asyncio.Task[None] | None = None
+        self._cannot_start: CannotStart | None = None
+        self._scaler = Scaler()
+        self._quarantine_worker: WorkerHandle | None = None
+        self._quarantine_turn = asyncio.Lock()
+        self._most_connections = 1
+        self._tended_at = time.monotonic()
+        self._is_closed = False
 
     @classmethod
     async def open(cls, options: CrawlOptions, setup: bytes) -> Self:
+        """Returns once a worker is ready. Raises CannotStart or NotPortable."""
         pool = cls(options, setup)
         try:
-            await pool._hire()
+            await pool._start_wanted()
+            if pool._cannot_start:
+                raise pool._cannot_start
         except BaseException as error:
             await pool.close()
             if isinstance(error, ImportError | AttributeError) and (options.client or options.analyzer):
@@ -94,100 +66,132 @@ class ProcessPool(Pool):
             raise
         return pool
 
-    async def visit(self, batch: Batch) -> list[Visit]:
-        if self._deaths and any(self._deaths[url] > 1 for url in batch.urls):
-            return await self._visit_alone(batch)
-        while not (ready := [child for child in self._ready if child.alive]):
-            self.tend(0)
-            assert self._hiring
-            await asyncio.shield(self._hiring)
-        try:
-            visits: list[Visit] = await min(ready, key=lambda child: len(child.waiting)).ask("visit", batch)
-        except Died:
-            self._deaths.update(batch.urls)
-            return []
-        return visits
+    @property
+    def most_connections(self) -> int:
+        return self._most_connections  # those of one worker, since it may be the only one left
 
     def halt(self) -> None:
-        for child in self._ready:
-            child.wire.send("halt")
+        for worker in self._workers:
+            worker.halt()
 
     def tend(self, backlog: int) -> None:
-        now = time.monotonic()
-        for child in self._started:
-            if child.alive and child.pid and child.waiting and now - child.heard_at > self._silence_limit:
-                with suppress(OSError):
-                    os.kill(child.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        if self._hiring and not self._hiring.done():
-            return
-        if self._hiring:
-            self._hiring.result()
-        if not all(child.alive for child in self._ready):
-            log.warning("A worker process died; its pages go to a new one.")
-            self._ready = [child for child in self._ready if child.alive]
-        if self._wanted == len(self._ready) < self._most and self._another_would_help(backlog, now):
+        self._kill_silent_workers()
+        if self._starting:
+            if not self._starting.done():
+                return
+            self._starting.result()  # raises any error of the new worker's set-up
+        self._drop_dead_workers()
+        if self._another_would_help(backlog):
             self._wanted += 1
-        if len(self._ready) < self._wanted:
-            self._hiring = asyncio.create_task(self._hire())
+        if len(self._workers) < self._wanted and not self._cannot_start:
+            self._starting = asyncio.create_task(self._start_wanted())
 
     def pids(self) -> list[int]:
-        return [child.pid for child in self._started if child.alive and child.pid]
+        return [worker.pid for worker in self._all_alive()]
 
     async def close(self) -> None:
-        if self._hiring:
-            self._hiring.cancel()
-        for child in self._started:
-            child.wire.transport.abort()
-        for end in self._spare:
+        self._is_closed = True
+        if self._starting:
+            self._starting.cancel()
+        for worker in self._all_alive():
+            worker.close()
+        for end in self._unused_sockets:
             end.close()
-        processes = [family.process for family in self._families]
-        deadline = time.monotonic() + self._seconds_to_exit
+        deadline = time.monotonic() + (_SECONDS_TO_EXIT_WITH_BROWSER if self._options.render else _SECONDS_TO_EXIT)
         try:
-            while any(process.poll() is None for process in processes) and time.monotonic() < deadline:
+            while any(each.is_running() for each in self._interpreters) and time.monotonic() < deadline:
                 await asyncio.sleep(0.001)
         finally:
-            for process in processes:
-                if process.poll() is None:
-                    process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
+            for interpreter in self._interpreters:
+                interpreter.kill()
 
-    def _another_would_help(self, backlog: int, now: float) -> bool:
-        then, workers_then, own_then = self._last_look
-        is_free = bool(self._spare) and len(self._ready) == 1
-        if now - then < (0.04 if is_free else 0.4):
-            return False
-        self._last_look = _, workers, own = now, sum(child.cpu for child in self._ready), time.process_time()
-        load = (workers - workers_then) / (now - then) / len(self._ready)
-        if is_free:
-            return backlog > 30 and load > 0.4
-        return backlog > 1000 and load > 0.75 and (own - own_then) / (now - then) < 0.85
-
-    async def _hire(self) -> None:
-        while len(self._ready) < self._wanted:
-            self._ready.append(await self._start_child())
-
-    async def _start_child(self) -> Child:
-        for _ in range(6):
-            if not self._spare:
-                self._families.append(launch())
-                self._spare = list(self._families[-1].sockets)
-            child, end = Child(), self._spare.pop(0)
-            with suppress(Died, ConnectionError):
-                await asyncio.get_running_loop().create_connection(lambda: child.wire, sock=end)  # noqa: B023
-                self._started.append(child)
-                child.pid = await child.ask("setup", self._setup)
-                return child
-        raise CrawlerError("worker processes die as they start; --processes 0 works without them")
+    async def _visit_shared(self, batch: Batch) -> list[Visit]:
+        while not self._is_closed:
+            if alive := [worker for worker in self._workers if worker.is_alive]:
+                return await min(alive, key=lambda worker: worker.load).visit(batch)
+            if self._cannot_start:
+                raise self._cannot_start
+            self.tend(0)
+            assert self._starting
+            await asyncio.shield(self._starting)
+        return []
 
     async def _visit_alone(self, batch: Batch) -> list[Visit]:
-        """One URL in a process that does nothing else, to find the page that kills workers."""
-        url = batch.urls[0]
-        async with self._quarantine:
-            if not (self._loner and self._loner.alive):
-                self._loner = await self._start_child()
+        async with self._quarantine_turn:
+            if self._is_closed:
+                return []
+            if not (self._quarantine_worker and self._quarantine_worker.is_alive):
+                try:
+                    self._quarantine_worker = await self._start_worker()
+                except CannotStart as error:  # a suspect must not be tried in the caller's process
+                    detail = f"two worker processes died with it, and another cannot start: {error}"
+                    raise WorkerLost(Reason.UNREACHABLE, detail) from None
+            return await self._quarantine_worker.visit(batch)
+
+    def _all_alive(self) -> list[WorkerHandle]:
+        return [worker for worker in (*self._workers, self._quarantine_worker) if worker and worker.is_alive]
+
+    def _kill_silent_workers(self) -> None:
+        now = time.monotonic()
+        elapsed, self._tended_at = min(now - self._tended_at, _LONGEST_TICK), now
+        for worker in self._all_alive():
+            worker.kill_if_silent(elapsed, silence_limit(self._options))
+
+    def _drop_dead_workers(self) -> None:
+        if not all(worker.is_alive for worker in self._workers):
+            log.warning("A worker process died; its pages go to a new one.")
+            self._workers = [worker for worker in self._workers if worker.is_alive]
+            self._interpreters = [each for each in self._interpreters if each.is_running()]
+
+    def _another_would_help(self, backlog: int) -> bool:
+        running = len(self._workers)
+        if running < self._wanted or running >= self._most:
+            return False
+        is_forked_already = running == 1 and bool(self._unused_sockets)
+        threshold = FOR_FORKED_WORKER if is_forked_already else FOR_NEW_INTERPRETER
+        now = Sample(time.monotonic(), sum(worker.cpu_seconds for worker in self._workers), time.process_time())
+        return self._scaler.another_would_help(now, running, backlog, threshold)
+
+    async def _start_wanted(self) -> None:
+        """Settles for fewer workers if no more can start."""
+        try:
+            while len(self._workers) < self._wanted:
+                worker = await self._start_worker()
+                self._workers.append(worker)
+        except CannotStart as error:
+            if self._workers:
+                self._wanted = self._most = len(self._workers)
+                log.warning("Worker processes are limited to %d, since no more can start: %s.", self._most, error)
+            else:
+                self._cannot_start = error
+
+    async def _start_worker(self) -> WorkerHandle:
+        try:
+            async with asyncio.timeout(SECONDS_TO_START):
+                for _ in range(_START_ATTEMPTS):
+                    worker = WorkerHandle()
+                    with suppress(WorkerLost, ConnectionError):
+                        await worker.start(self._next_socket(), self._setup)
+                        self._most_connections = worker.most_connections
+                        return worker
+        except TimeoutError:
+            raise CannotStart(f"they do not answer within {SECONDS_TO_START:g} s") from None
+        raise CannotStart("they die as they start")
+
+    def _next_socket(self) -> socket.socket:
+        if not self._unused_sockets:
+            if self._workers and descriptors.spare() <= descriptors.RESERVED:
+                raise CannotStart("too few file descriptors are free")
             try:
-                visits: list[Visit] = await self._loner.ask("visit", batch._replace(urls=[url]))
-            except Died:
-                visits = [Visit.failure(Reason.TOO_COMPLEX, "parsing it takes too much time or memory")]
-        del self._deaths[url]
-        return visits
+                interpreter = launch()
+            except OSError as error:
+                raise CannotStart(str(error)) from None
+            self._interpreters.append(interpreter)
+            self._unused_sockets = list(interpreter.sockets)
+        return self._unused_sockets.pop(0)
+
+
+def _most_that_help(options: CrawlOptions) -> int:
+    if options.render:  # one browser already spreads over the cores
+        return 1
+    return min(cores(), MOST_PROCESSES)

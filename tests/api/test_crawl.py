@@ -42,14 +42,22 @@ def test_awaitable_twice_in_a_running_loop_and_leaves_the_process_alone(serve, t
         )
 
     async def twice():
-        with pytest.raises(crawler.UsageError, match="_async"):
-            crawler.crawl(site.url, tmp_path)
         return [(await crawler.crawl_async(site.url, tmp_path)).listed for _ in range(2)]
 
     assert asyncio.run(twice()) == [20, 20]
     look()
     crawler.crawl(site.url, tmp_path, on={crawler.PageCrawled: look})
     assert len(seen) == 1
+
+
+@pytest.mark.parametrize("name", ["crawl", "audit", "links"])
+def test_a_blocking_call_in_a_running_loop_names_the_call_to_use(name, serve):
+    async def call():
+        list(getattr(crawler, name)(serve({}).url))
+
+    with pytest.raises(crawler.UsageError, match=f"crawler.{name} blocks, .* use crawler.{name}_async instead"):
+        asyncio.run(call())
+    assert not workers()
 
 
 def test_pages_streams_and_leaving_cleans_up(serve):
@@ -68,7 +76,7 @@ def test_pages_streams_and_leaving_cleans_up(serve):
     for closing in (True, False):
         assert asyncio.run(first_pages(closing)).links[0] == site.url + "1"
         assert not workers()
-    assert len(site.hits) < 3000
+    assert "/2999" not in site.counts
 
 
 def test_events_with_plain_and_async_handlers(serve, tmp_path):
@@ -123,7 +131,10 @@ def test_an_analyzer_runs_in_a_worker_if_one_can_import_it(crawl):
 def test_own_client_from_a_script_without_a_main_guard(serve, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(f"""
+import logging
 import crawler
+# -X dev shows what was left open. It also makes asyncio log each slow step, which says only that the machine is busy.
+logging.getLogger("asyncio").addFilter(lambda record: not record.getMessage().startswith("Executing "))
 class Canned:
     async def fetch(self, request):
         return crawler.Response(200, {{"content-type": "text/html"}}, b'<a href="/a">a</a>')

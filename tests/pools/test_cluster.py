@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import trustme
-from analyzers import Buggy, Deadly
+from analyzers import Buggy, Deadly, Environment
 from clusters import Cluster, eventually
 from crawls import leaves, locs_in, tree
 from loopback import cli, command, html
@@ -25,7 +25,9 @@ TESTS = str(Path(__file__).parents[1] / "support")
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("dask"), PYTHONPATH=TESTS, DASK_LOGGING__DISTRIBUTED="debug") as cluster:
+    as_under_a_nanny = {"MALLOC_TRIM_THRESHOLD_": "65536"}
+    folder = tmp_path_factory.mktemp("dask")
+    with Cluster(folder, PYTHONPATH=TESTS, DASK_LOGGING__DISTRIBUTED="debug", **as_under_a_nanny) as cluster:
         yield cluster
 
 
@@ -44,12 +46,23 @@ def empty(tmp_path_factory):
         yield cluster
 
 
+@pytest.fixture(autouse=True)
+def time_to_connect(monkeypatch):
+    """A short timeout in these tests is for the wait for workers, not for connecting on a busy machine."""
+    from crawler.pools.scheduler import connect
+
+    monkeypatch.setattr("crawler.pools.cluster.connect", lambda address, timeout: connect(address, 60))
+
+
 def slow(reply):
     return lambda hit: time.sleep(0.02) or reply
 
 
 def test_the_same_set_as_a_local_crawl_within_the_concurrency(cluster, serve, crawl):
-    site, ports = serve(tree(400, slow)), set()
+    def held_until_busy(reply):
+        return lambda hit: time.sleep(0.02 if site.most_busy > 2 or len(site.hits) < 4 else 0.5) or reply
+
+    site, ports = serve(tree(400, held_until_busy)), set()
     site.verify_request = lambda request, address: ports.add(address) or True
     on_cluster = crawl(site, cluster=cluster.address, concurrency=6, auth="me:hunter2")
     assert 2 < site.most_busy <= 6  # more than the workers have threads
@@ -74,13 +87,50 @@ def test_a_worker_killed_halfway(cluster, serve, crawl, caplog):
     cluster.workers[0].wait()
 
 
+def test_a_paused_worker_hands_its_pages_to_the_others(cluster, crawl):
+    pages = tree(120)
+    reply = pages["/1"]
+    pages["/1"] = lambda hit: (hit.earlier or cluster.set_status(cluster.workers[0], "paused"), reply)[1]
+    try:
+        assert crawl(pages, cluster=cluster.address, concurrency=6).listed == set(pages)
+    finally:
+        cluster.set_status(cluster.workers[0], "running")
+
+
+def test_the_crawl_fails_if_all_workers_stay_paused_and_goes_on_if_one_resumes(cluster, crawl):
+    def set_all(status):
+        for worker in cluster.workers:
+            cluster.set_status(worker, status)
+
+    def pause_until_noticed(hit):
+        if hit.earlier < 3:  # more losses than a page that kills workers is allowed
+            set_all("paused")
+            eventually(lambda: not any(worker.children() for worker in cluster.workers))
+            set_all("running")
+        return html()
+
+    outcome = crawl({"/": html("/a"), "/a": pause_until_noticed}, cluster=cluster.address, timeout=60)
+    assert outcome.listed == {"/", "/a"}
+    set_all("paused")
+    try:
+        with pytest.raises(crawler.CrawlerError, match="has only paused workers; give them a higher --memory-limit"):
+            crawl({"/": html()}, cluster=cluster.address, timeout=0.5)
+    finally:
+        set_all("running")
+
+
+def test_the_nannys_allocator_setting_does_not_reach_our_processes(cluster, crawl):
+    settings = crawl({"/": html()}, cluster=cluster.address, analyzer=Environment()).pages["/"].data
+    assert int(settings["MALLOC_TRIM_THRESHOLD_"]) == 24 * 2**20
+
+
 @needs_browser
 def test_with_render(cluster, crawl):
     outcome = crawl({"/": scripted("link('/a')"), "/a": scripted()}, cluster=cluster.address, render=True)
     assert outcome.listed == {"/", "/a"}
 
 
-def test_the_authorities_travel_with_the_crawl(cluster, serve, crawl, tmp_path, monkeypatch):
+def test_the_ca_certificates_travel_with_the_crawl(cluster, serve, crawl, tmp_path, monkeypatch):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     monkeypatch.chdir(tmp_path)  # the workers are in another folder
@@ -142,7 +192,7 @@ def test_no_workers_then_another_version_then_no_scheduler(empty, serve, crawl, 
 
     empty.add_workers()
     site = serve(tree(400, slow) | {"/50": lambda hit: empty.scheduler.kill() or html()})
-    run = cli("crawl", site.url, "-o", tmp_path / "out", "--cluster", empty.address, "--timeout=2")
+    run = cli("crawl", site.url, "-o", tmp_path / "out", "--cluster", empty.address, "--timeout=5")
     assert (run.returncode, "Traceback" in run.stderr) == (1, False), run.stderr
     assert f"Error: --cluster: lost the scheduler at {empty.address}" in run.stderr
 

@@ -41,6 +41,19 @@ class Cluster:
         eventually(lambda: all("Registered to" in self._log_of(worker).read_text() for worker in workers))
         return workers
 
+    def set_status(self, worker, status):
+        """Pauses or resumes a worker, as Dask does when the worker's memory passes a threshold."""
+        from distributed import Client
+        from distributed.core import Status
+
+        def change(dask_worker, pid, value):
+            dask_worker.memory_manager.memory_pause_fraction = False  # or it would resume by itself
+            if os.getpid() == pid:
+                dask_worker.status = value
+
+        with Client(self.address, set_as_default=False) as client:
+            client.run(change, pid=worker.pid, value=Status[status])
+
     def logs(self):
         return "".join(self._log_of(process).read_text() for process in self.processes)
 

@@ -1,0 +1,31 @@
+"""The optional dependencies, and the command that installs each into the Python that is running."""
+
+import sys
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from crawler.errors import UsageError
+
+
+class Extra(NamedTuple):
+    """One extra of pyproject.toml, which has the same versions."""
+
+    option: str
+    package: str
+    versions: str
+
+    def require(self) -> None:
+        """Raises UsageError unless it is installed."""
+        if not find_spec(self.package):
+            install = f'{_installer()} "{self.package}{self.versions}"'
+            raise UsageError(f"{self.option} needs the {self.package} package; install it with: {install}")
+
+
+RENDER = Extra("--render", "playwright", ">=1.50")
+CLUSTER = Extra("--cluster", "distributed", ">=2025.1,<2026.12")
+
+
+def _installer() -> str:
+    """Names this interpreter, since a plain `pip` would miss the private environment of pipx or `uv tool`."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"

@@ -1,0 +1,45 @@
+"""Limits on a worker process, so that one hostile page cannot take the machine. The process ends at a limit."""
+
+import faulthandler
+import os
+import signal
+import sys
+
+MEMORY_LIMIT = 900 * 2**20
+PARSE_SECONDS = 3.0  # of CPU for one page
+_BYTES_PER_FURTHER_SECOND = 8 * 2**20 / PARSE_SECONDS
+HARMLESS_SIZE = 6000  # our parser is quick on any page this small, so it is not worth a system call
+_ELAPSED_PER_CPU_SECOND = 5  # Windows can only time by the clock, and the machine may be busy
+
+
+def limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > MEMORY_LIMIT:
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard))
+
+
+class ParseTimer:
+    """Ends the process if one page takes too long, since nothing can interrupt the parser."""
+
+    def __init__(self, seconds: float, harmless_size: int) -> None:
+        self._seconds, self._harmless_size = seconds, harmless_size
+        self._is_running = False
+        if sys.platform == "win32":
+            self._nowhere = os.open(os.devnull, os.O_WRONLY)
+
+    def guard(self, size: int) -> None:
+        """Starts afresh for a page of `size` bytes, or stops for 0."""
+        if self._is_running or size > self._harmless_size:
+            self._is_running = size > 0
+            self._set(self._seconds + size / _BYTES_PER_FURTHER_SECOND if size else 0)
+
+    def _set(self, seconds: float) -> None:
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_PROF, seconds)  # SIGPROF has no handler, so it kills
+        elif seconds:  # faulthandler's thread runs even while the parser holds the GIL
+            faulthandler.dump_traceback_later(seconds * _ELAPSED_PER_CPU_SECOND, file=self._nowhere, exit=True)
+        else:
+            faulthandler.cancel_dump_traceback_later()
