@@ -119,12 +119,13 @@ def test_errors_in_user_code_are_raised_and_the_old_sitemap_stands(serve, tmp_pa
     assert not workers()
 
 
-def test_an_analyzer_runs_in_a_worker_if_one_can_import_it(crawl):
+def test_an_analyzer_runs_in_a_worker_if_one_can_import_it(serve, crawl):
     class Local(Headings):
         pass
 
+    site = serve(leaves("/"))
     for analyzer, is_here in [(Headings(), False), (Local(), True)]:
-        pid, text = crawl(leaves("/"), analyzer=analyzer, processes=None).pages["/"].data
+        pid, text = crawl(site, analyzer=analyzer, processes=None).pages["/"].data
         assert (pid == os.getpid(), text) == (is_here, "About /")
 
 
