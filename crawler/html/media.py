@@ -16,15 +16,16 @@ from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.urls import MAX_LENGTH, resolve
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
     from crawler.html.structured import Things
     from crawler.options.crawl import CrawlOptions
 
 NEWS_SECONDS = 2 * 86400
-_LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy")
-_SRCSETS = ("srcset", "data-srcset", "data-lazy-srcset")
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)")  # a URL may hold commas
+# The best first. Where a script sets the source from a `data-` attribute, `src` is only a placeholder.
+_IMAGE_ATTRIBUTES = "data-src data-lazy-src data-original data-lazy data-srcset data-lazy-srcset src srcset".split()
+_CANDIDATE = re.compile(r"(?<![^\s,])([^\s,](?:\S*[^\s,])?)(?:,+(?=\s|$)|([^,]*))")  # a URL may hold commas
+_SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)[wx]").match
 _DURATION = re.compile(r"P(?:0Y)?(?:0M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.\d+)?S)?").fullmatch
 
 
@@ -97,14 +98,40 @@ def _with_urls(media: Entry, change: Callable[[str], str | None]) -> Entry:
 
 
 def _images(tree: "LexborHTMLParser") -> Iterator[str]:
-    for node in tree.css("img,picture>source"):
+    """One URL for each image, however many sizes and formats it comes in."""
+    for node in tree.css("img"):
         attributes = node.attributes
-        if attributes.get("width") == attributes.get("height") in ("0", "1"):
-            continue  # a tracking pixel
-        # Where a script sets the source, `src` is only a placeholder.
-        yield next(filter(None, map(attributes.get, (*_LAZY, "src"))), "")
-        for name in _SRCSETS:
-            yield from _CANDIDATE.findall(attributes.get(name) or "")
+        is_tracking_pixel = attributes.get("width") == attributes.get("height") in ("0", "1")
+        if not is_tracking_pixel:
+            yield _image_url(attributes) or _picture_url(node)
+
+
+def _image_url(attributes: dict[str, str | None]) -> str:
+    for name in _IMAGE_ATTRIBUTES:
+        value = attributes.get(name) or ""
+        url = _largest(value) if name.endswith("srcset") else value.strip()
+        if url and not url.lower().startswith("data:"):
+            return url
+    return ""
+
+
+def _picture_url(image: "LexborNode") -> str:
+    """For an `img` that has no URL of its own, that of the `source` nearest before it."""
+    node = image.prev
+    while node is not None and node.tag != "img":
+        if node.tag == "source" and (url := _image_url(node.attributes)):
+            return url
+        node = node.prev
+    return ""
+
+
+def _largest(srcset: str) -> str:
+    def size(candidate: tuple[str, str]) -> float:
+        number = _SIZE(candidate[1])
+        return float(number[1]) if number else 1.0
+
+    largest: tuple[str, str] = max(_CANDIDATE.findall(srcset), key=size, default=("", ""))
+    return largest[0]
 
 
 def _video(thing: dict[str, Any]) -> Video:

@@ -48,16 +48,20 @@ def test_one_file_lists_what_it_leads_to(build, tmp_path):
 def test_images_and_languages(crawl, tmp_path):
     body = (
         '<img src="data:image/gif;base64,R0" data-src="/lazy.jpg"><img src="a.png" '
-        'srcset="b,c.png 2x, //cdn.test/d.png 3x">'
-        '<picture><source srcset="e.webp"></picture><img src="/px.gif" width=1 height=1><img src="a.png"><img>'
+        'srcset="a2.png 2x, a3.png 3x">'
+        '<img srcset="s.png 300w,b,c.png 1200w, m.png 600w">'
+        '<img src="blank.gif" data-srcset="1.png, //cdn.test/d.png 2x">'
+        '<picture><source srcset="e.webp"> <img></picture><picture><source srcset="f.webp"><img src="f.jpg"></picture>'
+        '<img src="/px.gif" width=1 height=1><img src="a.png"><img>'
     )
     head = '<link rel="alternate" hreflang="en_GB" href="/"><link rel="alternate" hreflang="english" href="/">'
     pages = {"/": html(head=head, body=body, headers={"Link": '<https://de.test/>; rel="alternate"; hreflang="de"'})}
-    assert crawl(pages).pages["/"].entry.images == ()
+    assert crawl(pages, public_url="https://e.test").pages["/"].entry.images == ()
     crawl(pages, images=True, hreflang=True, public_url="https://e.test")
     [entry] = crawler.read(tmp_path / "out/sitemap.xml")
     own = "https://e.test/"
-    assert entry.images == (own + "lazy.jpg", own + "a.png", own + "b,c.png", "http://cdn.test/d.png", own + "e.webp")
+    images = [image.removeprefix(own) for image in entry.images]
+    assert images == ["lazy.jpg", "a.png", "b,c.png", "http://cdn.test/d.png", "e.webp", "f.jpg"]
     assert entry.alternates == (Alternate("en-GB", own), Alternate("de", "https://de.test/"))
 
 
@@ -85,7 +89,7 @@ def test_videos_and_news_survive_a_recrawl(serve, crawl, tmp_path):
         assert (pages["/new"].entry.news, pages["/old"].entry.news) == (News("Daily", "de", now, "Hi"), None)
 
 
-def test_documents_are_checked_but_not_downloaded(crawl):
+def test_documents_are_checked_but_not_downloaded(serve, crawl):
     def endless():
         yield b"HTTP/1.1 200 OK\r\nContent-Type: application/pdf\r\n\r\n"
         while True:
@@ -97,5 +101,6 @@ def test_documents_are_checked_but_not_downloaded(crawl):
         "/secret.pdf": Reply("%PDF", headers={"X-Robots-Tag": "noindex"}, type="application/pdf"),
         "/a.zip": Reply("PK", type="application/zip"),
     }
-    assert crawl(pages).listed == {"/"}
-    assert crawl(pages, documents=True).listed == {"/", "/a.pdf"}
+    site = serve(pages)
+    assert crawl(site).listed == {"/"}
+    assert crawl(site, documents=True).listed == {"/", "/a.pdf"}
