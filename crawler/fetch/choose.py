@@ -1,16 +1,16 @@
 """Picks the client that the options ask for."""
 
 import asyncio
-from importlib.util import find_spec
 
-from crawler.errors import FetchError, UsageError
+from crawler.errors import FetchError
+from crawler.extras import RENDER
 from crawler.fetch.client import OUT_OF_DESCRIPTORS, Client, Request, Response, out_of_descriptors, timed_out, too_large
 from crawler.options.crawl import CrawlOptions
 
 
 def choose_client(options: CrawlOptions, site: str) -> Client:
-    if options.render and not find_spec("playwright"):
-        raise UsageError('--render needs Playwright: in a clone of crawler, run pip install ".[render]"')
+    if options.render:
+        RENDER.require()
     client = _Supervised(options.client, options.timeout) if options.client else _http_client(options, site)
     if not options.render:
         return client
@@ -28,7 +28,7 @@ def _http_client(options: CrawlOptions, site: str) -> Client:
 
 
 class _Supervised:
-    """Holds a user's client to the crawl's limits and its one error type."""
+    """A user's client, held to the crawl's limits and its one error type."""
 
     def __init__(self, client: Client, timeout: float) -> None:
         self._client, self._timeout = client, timeout

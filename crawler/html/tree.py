@@ -8,8 +8,8 @@ from operator import attrgetter, itemgetter
 from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 _SMALL_PAGE = 6000  # too short to cost more than a fraction of a second
-_WINDOW, _STRIDE = 192, 6000
-_MOST_UNCLOSED = 200
+_WINDOW, _STRIDE = 192, 6000  # the sample is this many characters in every so many, about 3% of a page
+_MOST_UNCLOSED = 200  # of one element; no honest page nests that deep
 _TAG = re.compile(r"<\\?(/?[a-z][\w:-]*+)(?=[\s/>])")
 _ATTRIBUTES, _HREF = attrgetter("attrs"), itemgetter("href")
 _NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
@@ -23,6 +23,8 @@ _LEFT_ALONE = frozenset(
 
 
 class _PerThread(threading.local):
+    """A selector engine for each thread, since one cannot be shared."""
+
     def __init__(self) -> None:
         # Each tree would make its own, for a fifth of a small page's parse.
         self.selector = LexborCSSSelector()  # type: ignore[no-untyped-call]
@@ -58,8 +60,9 @@ def flatten(html: str) -> str:
         return html
     # Counting every tag would cost more than parsing, so a sample decides whether to look.
     sample = "".join([html[at : at + _WINDOW] for at in range(_STRIDE // 2, len(html), _STRIDE)])
-    allowed = 6 + len(sample) // 300
-    if sample.count("<") - sample.count("</") <= allowed or not _unclosed(sample, allowed):
+    allowed = 6 + len(sample) // 300  # a window often cuts an element off from its end tag
+    start_tags = sample.count("<") - sample.count("</")
+    if start_tags <= allowed or not _unclosed(sample, allowed):
         return html
     for name in _unclosed(_without_scripts(html), _MOST_UNCLOSED):
         html = re.sub(rf"<(/?){re.escape(name)}(?=[\s/>])", r"<\1wbr", html, flags=re.IGNORECASE)
@@ -72,6 +75,7 @@ def _without_scripts(html: str) -> str:
 
 
 def _unclosed(html: str, allowed: int) -> list[str]:
+    """The elements that have over `allowed` more start tags than end tags."""
     tags = _TAG.findall(html.lower())
     if len(tags) <= allowed:
         return []

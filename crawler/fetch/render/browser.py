@@ -36,6 +36,8 @@ _FLAGS = (
 
 
 class Chromium:
+    """One browser, started when first needed, that lends out its tabs."""
+
     def __init__(self, options: CrawlOptions) -> None:
         self._program, self._user_agent = _find_program(options.browser), options.user_agent
         self._script = files(__package__).joinpath("page.js").read_text("utf-8")

@@ -11,7 +11,7 @@ from crawler.options.crawl import CrawlOptions
 
 
 class RenderClient:
-    """`client` reaches the site, and `outside` the hosts of --render-host."""
+    """A client that renders HTML pages. `client` reaches the site, and `outside` the hosts of --render-host."""
 
     def __init__(self, options: CrawlOptions, client: Client, outside: Client) -> None:
         self._chromium = Chromium(options)

@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 
 from crawler.errors import FetchError
-from crawler.fetch.client import Client, PartFailed, Request, Response
+from crawler.fetch.client import PAGE_STATUSES, Client, PartFailed, Request, Response
 from crawler.fetch.download import download_robots
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.directives import product_token
@@ -15,7 +15,7 @@ from crawler.urls import matcher, origin_of, same_site
 
 MOST_REQUESTS = 1000  # for one page
 CACHE_BYTES = 64 * 2**20
-_ENTRY_BYTES = 2000
+_ENTRY_BYTES = 2000  # about what a reply's headers and objects weigh
 # The client's own business, or conditions that only the browser's cache could make sense of.
 _NOT_FORWARDED = "user-agent accept-encoding host connection content-length if-none-match if-modified-since".split()
 
@@ -23,7 +23,7 @@ Key = tuple[str, bytes | None]
 
 
 class Cache:
-    """Forgets the replies that have gone unused for longest."""
+    """Replies by URL and posted body. When it is full, those that have gone unused for longest are forgotten."""
 
     def __init__(self) -> None:
         self._replies: OrderedDict[Key, Response] = OrderedDict()
@@ -81,10 +81,10 @@ class Parts:
             reply = await self.fetch(request)
             if kind != "style" or reply.status == 429:
                 _raise_passing_fault(request.url, reply)
-            if kind != "data" and reply.status == 200 and "no-store" not in reply.headers.get("Cache-Control", ""):
-                shared.put(key, reply)
-            if reply.status == 200:
+            if reply.status in PAGE_STATUSES:
                 self._answers.put(key, reply)
+                if kind != "data" and "no-store" not in reply.headers.get("Cache-Control", ""):
+                    shared.put(key, reply)
         self.paths.add(_without_query(request.url))
         return reply
 
@@ -93,7 +93,8 @@ class Parts:
         if self._requests > MOST_REQUESTS:
             raise FetchError(f"makes more than {MOST_REQUESTS:,} requests", "too-large")
         pause = await self._keep_gap()
-        self.paused += pause * (_without_query(request.url) not in self.paths)
+        if _without_query(request.url) not in self.paths:
+            self.paused += pause
         users_own = {line.partition(":")[0].lower() for line in self._options.header} - {"cookie"}
         dropped = users_own.union(_NOT_FORWARDED)
         request.headers = {name: text for name, text in (request.headers or {}).items() if name.lower() not in dropped}

@@ -17,21 +17,24 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.errors import FetchError
 from crawler.fetch.client import PAGE_STATUSES, Request, Response, is_html, too_large
+from crawler.fetch.render.calm import Calm
+from crawler.fetch.render.headers import content_type, current_headers, is_optional, preflight_headers
 from crawler.fetch.render.parts import Parts
 from crawler.urls import origin_of, resolve_header
 
-CALM_LOOKS = 2  # in a row, of at least 50 ms each
-MOST_LOOKS = 45  # since the last new part: a clock or a carousel is never calm
-MOST_RELOADS = 3
+MOST_RELOADS = 3  # enough for a page that sets a cookie or two; more is a loop
+_LAST_SHARE = 0.25  # of the timeout, in which a page that is still busy is taken as it is
+_LOOK_SECONDS = 0.05
 _KINDS = {"Script": "script", "Other": "script", "Stylesheet": "style", "XHR": "data", "Fetch": "data"}
-# These describe the bytes as they were sent. Nor do the shell's validators say anything about what it became.
-_STALE_HEADERS = frozenset("content-length content-encoding transfer-encoding etag last-modified".split())
 
 Event = dict[str, Any]
 
 
 class Tab:
-    """Has a browser context to itself, so that no other tab sees its cookies or storage."""
+    """A browser tab that renders one page after another.
+
+    It has a browser context to itself, so that no other tab sees its cookies or storage.
+    """
 
     def __init__(self, context: BrowserContext, session: CDPSession, frame: str) -> None:
         self.context, self._send, self._frame = context, session.send, frame
@@ -49,7 +52,8 @@ class Tab:
     async def open(cls, context: BrowserContext) -> Self:
         page = await context.new_page()
         session = await context.new_cdp_session(page)
-        tab = cls(context, session, (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"])
+        frames = await session.send("Page.getFrameTree")
+        tab = cls(context, session, frames["frameTree"]["frame"]["id"])
         page.on("crash", lambda _: tab._events.put_nowait(FetchError("its tab crashed")))
         page.on("close", lambda _: tab._events.put_nowait(FetchError("the browser crashed")))
         await session.send("Page.enable")
@@ -60,7 +64,8 @@ class Tab:
     async def render(self, request: Request, shell: Response, parts: Parts, timeout: float) -> Response:
         """The page as its scripts leave it, or a redirect to where they go."""
         self.uses += 1
-        self._request, self._shell, self._parts, self._loads = request, shell, parts, 0
+        self._request, self._shell, self._parts = request, shell, parts
+        self._loads = 0
         self._looking = self._start_look(navigate=True)
         try:
             return await self._settle(timeout) or await self._snapshot(timeout)
@@ -79,12 +84,11 @@ class Tab:
 
     async def _settle(self, timeout: float) -> Response | None:
         """Answers the page's requests until it is calm. Returns a response only if the page has gone elsewhere."""
-        started, parts = monotonic(), self._parts
-        calm = looks = 0
+        deadline, calm = monotonic() + timeout, Calm()
         while True:
-            left = started + timeout + parts.paused - monotonic()
+            seconds_left = deadline + self._parts.paused - monotonic()
             try:
-                async with asyncio.timeout(left):
+                async with asyncio.timeout(seconds_left):
                     await asyncio.sleep(0)  # or a full queue would never time out
                     event = await self._events.get()
             except TimeoutError:
@@ -92,14 +96,14 @@ class Tab:
             if isinstance(event, FetchError):
                 raise event
             if isinstance(event, dict):
-                known = len(parts.paths)
+                known_parts = len(self._parts.paths)
                 if elsewhere := await self._answer(event):
                     return elsewhere
-                calm, looks = -1, looks * (len(parts.paths) == known)  # the look under way began too early
+                calm.note_request(is_new_part=len(self._parts.paths) > known_parts)
             elif event is self._looking:
-                calm, looks = calm + 1 if event.result() and not self._loading else 0, looks + 1
-                enough = calm >= CALM_LOOKS or looks >= MOST_LOOKS or (looks > CALM_LOOKS and left < timeout / 4)
-                if enough and self._events.empty():
+                calm.note_look(was_calm=event.result() and not self._loading)
+                is_short_of_time = seconds_left < timeout * _LAST_SHARE
+                if calm.has_settled(is_short_of_time) and self._events.empty():
                     return None
                 self._looking = self._start_look()
 
@@ -109,7 +113,7 @@ class Tab:
                 if navigate:
                     await self._send("Page.navigate", {"url": self._request.url})
                 return bool(await self._evaluate("__crawler.isCalm()"))
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(_LOOK_SECONDS)
             return False
 
         task = asyncio.create_task(is_calm())
@@ -128,15 +132,16 @@ class Tab:
         request, shell = self._request, self._shell
         async with asyncio.timeout(timeout):
             address, html = await self._evaluate(f"__crawler.snapshot({request.max_bytes + 1})")
-        if (target := resolve_header(request.url, address)) != request.url:
-            if target is None:
-                raise FetchError("its scripts leave for something that is not a web page")
+        target = resolve_header(request.url, address)
+        if target is None:
+            raise FetchError("its scripts leave for something that is not a web page")
+        if target != request.url:
             return _redirect(target)
         body = html.encode(self._encoding, "xmlcharrefreplace")  # the encoding decides how its queries are escaped
         if len(body) > request.max_bytes:
             raise too_large(request)
-        headers = CIMultiDict(_current_headers(shell))
-        headers["Content-Type"] = _content_type(shell, self._encoding)
+        headers = CIMultiDict(current_headers(shell))
+        headers["Content-Type"] = content_type(shell, self._encoding)
         return Response(200, headers, body)
 
     def _note_navigation(self, event: Event) -> None:
@@ -144,41 +149,63 @@ class Tab:
             self._refreshing = event["reason"] == "metaTagRefresh"
 
     async def _answer(self, event: Event) -> Response | None:
-        asked, kind = event["request"], _KINDS.get(event["resourceType"])
-        url, method, headers = resolve_header(self._request.url, asked["url"]), asked["method"], asked["headers"]
-        is_navigation = event["resourceType"] == "Document" and event["frameId"] == self._frame and method == "GET"
-        if not self._loads:  # all else is left over from the previous page
-            if is_navigation and url == self._request.url:
-                return await self._load(event)
-        elif url and is_navigation:
-            if not self._refreshing:  # the rules judge a refresh by its tag
-                return await self._navigate(event, url)
-        elif method == "OPTIONS":
-            await self._fulfill(event, 204, _preflight_headers(CIMultiDict(headers)), b"")
-            return None
-        elif url and kind and method in ("GET", "HEAD", "POST") and not _is_optional(CIMultiDict(headers)):
-            post = b"".join(b64decode(entry.get("bytes", "")) for entry in asked.get("postDataEntries", ()))
-            request = Request(url, headers, post=post if method == "POST" else None)
-            if reply := await self._parts.get(kind, request):
-                await self._fulfill(event, reply.status, _current_headers(reply), reply.body * (method != "HEAD"))
-                return None
-        await self._resume("Fetch.failRequest", event, errorReason="Aborted")
+        """Answers one request of the page. Returns a response only if the page has gone elsewhere."""
+        url = resolve_header(self._request.url, event["request"]["url"])
+        is_navigation = self._is_navigation(event)
+        has_loaded = self._loads > 0  # until then, all but the page itself is left over from the previous one
+        if not has_loaded and is_navigation and url == self._request.url:
+            await self._load(event)
+        elif not has_loaded or url is None:
+            await self._block(event)
+        elif not is_navigation:
+            await self._serve_part(event, url)
+        elif self._refreshing:  # the rules judge a refresh by its tag
+            await self._block(event)
+        else:
+            return await self._navigate(event, url)
         return None
+
+    def _is_navigation(self, event: Event) -> bool:
+        is_main_document = event["resourceType"] == "Document" and event["frameId"] == self._frame
+        return bool(is_main_document and event["request"]["method"] == "GET")
+
+    async def _serve_part(self, event: Event, url: str) -> None:
+        """Gives the page a script, a style or data, if it may have that."""
+        asked, kind = event["request"], _KINDS.get(event["resourceType"])
+        method, headers = asked["method"], CIMultiDict(asked["headers"])
+        if method == "OPTIONS":
+            return await self._fulfill(event, 204, preflight_headers(headers), b"")
+        if kind is None or method not in ("GET", "HEAD", "POST") or is_optional(headers):
+            return await self._block(event)
+        post = None
+        if method == "POST":
+            post = b"".join(b64decode(entry.get("bytes", "")) for entry in asked.get("postDataEntries", ()))
+        reply = await self._parts.get(kind, Request(url, asked["headers"], post=post))
+        if reply is None:
+            return await self._block(event)
+        body = b"" if method == "HEAD" else reply.body
+        return await self._fulfill(event, reply.status, current_headers(reply), body)
+
+    async def _block(self, event: Event) -> None:
+        await self._resume("Fetch.failRequest", event, errorReason="Aborted")
 
     async def _navigate(self, event: Event, url: str) -> Response | None:
         if url != self._request.url or self._loads > MOST_RELOADS:
             return _redirect(url)
         self._shell = await self._parts.fetch(Request(url, event["request"]["headers"], html_only=True))
-        return await self._load(event) if is_page(self._shell) else self._shell
+        if not is_page(self._shell):
+            return self._shell
+        await self._load(event)
+        return None
 
-    async def _load(self, event: Event) -> Response | None:
+    async def _load(self, event: Event) -> None:
+        """Gives the browser the page's HTML as the server sent it."""
         self._loads += 1
         self._loading.intersection_update([event.get("networkId")])
         shell = self._shell
         self._encoding, html = html_to_unicode(shell.headers["Content-Type"], shell.body)
         cookies = [("Set-Cookie", line) for line in shell.headers.getall("Set-Cookie", ())]
-        await self._fulfill(event, 200, [("Content-Type", _content_type(shell, "utf-8")), *cookies], html.encode())
-        return None
+        await self._fulfill(event, 200, [("Content-Type", content_type(shell, "utf-8")), *cookies], html.encode())
 
     async def _fulfill(self, event: Event, status: int, headers: Iterable[tuple[str, str]], body: bytes) -> None:
         block = "\0".join(f"{name}: {value}" for name, value in headers).encode("utf-8", "surrogateescape")
@@ -199,28 +226,3 @@ def is_page(response: Response) -> bool:
 
 def _redirect(target: str) -> Response:
     return Response(302, {"Location": target})
-
-
-def _content_type(page: Response, encoding: str) -> str:
-    return f"{page.headers['Content-Type'].partition(';')[0]}; charset={encoding}"
-
-
-def _current_headers(response: Response) -> list[tuple[str, str]]:
-    return [(name, value) for name, value in response.headers.items() if name.lower() not in _STALE_HEADERS]
-
-
-def _is_optional(headers: CIMultiDict[str]) -> bool:
-    """The page's icon, a stream that never ends, or a guess at what the next page will need."""
-    is_guess = "Sec-Purpose" in headers or "Purpose" in headers
-    return is_guess or headers.get("Accept", "").startswith(("image/", "text/event-stream"))
-
-
-def _preflight_headers(asked: CIMultiDict[str]) -> list[tuple[str, str]]:
-    """Leave to send the request. Its reply must still allow the page to read it."""
-    echoed = {
-        "Origin": "Origin",
-        "Methods": "Access-Control-Request-Method",
-        "Headers": "Access-Control-Request-Headers",
-    }
-    allowed = [(f"Access-Control-Allow-{what}", asked[name]) for what, name in echoed.items() if name in asked]
-    return [*allowed, ("Access-Control-Allow-Credentials", "true")]

@@ -162,10 +162,10 @@ def test_the_extras_are_optional(serve, tmp_path):
         "import sys; sys.modules.update(playwright=None, distributed=None, dask=None)"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-    for flag, extra in [("--render", "render"), ("--cluster=tcp://127.0.0.1:1", "cluster")]:
+    for flag, package in [("--render", "playwright"), ("--cluster=tcp://127.0.0.1:1", "distributed")]:
         run = cli("crawl", site.url, "-o", "-", flag, env=environment)
         assert (run.returncode, site.hits) == (2, [])
-        assert f'pip install ".[{extra}]"' in run.stderr
+        assert f'"{package}>=' in run.stderr
     assert cli("crawl", site.url, "-o", "-", env=environment).returncode == 0
 
 
