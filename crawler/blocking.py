@@ -10,7 +10,6 @@ from crawler import descriptors
 from crawler.errors import UsageError
 
 T = TypeVar("T")
-_DESCRIPTORS_FOR_LOOP = 20  # uvloop takes about ten, and the smallest job a few more
 
 
 def run(work: Coroutine[Any, Any, T], call: str | None = None) -> T:
@@ -51,7 +50,7 @@ def _own_loop(call: str | None) -> Iterator[asyncio.AbstractEventLoop]:
     if asyncio._get_running_loop():
         blocking, instead = (f"crawler.{call}", f"crawler.{call}_async") if call else ("this call", "its _async form")
         raise UsageError(f"{blocking} blocks, and an event loop is running; use {instead} instead")
-    descriptors.require(_DESCRIPTORS_FOR_LOOP)
+    descriptors.require(descriptors.FOR_EVENT_LOOP)
     if sys.platform == "win32":
         loop = asyncio.new_event_loop()
     else:

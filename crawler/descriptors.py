@@ -7,6 +7,7 @@ from contextlib import suppress
 from crawler.errors import CrawlerError
 
 ADVICE = "raise the limit on open files, for example with `ulimit -n 1024`"
+FOR_EVENT_LOOP = 20  # uvloop takes about ten, and the smallest job a few more
 RESERVED = 12  # for what a crawl opens on its way: shards, queues on disk, reports, modules
 PER_CONNECTION = 2  # the second is for a DNS lookup, or for trying IPv4 beside IPv6
 _AMPLE_LIMIT = 10_240  # macOS may refuse more

@@ -45,6 +45,7 @@ def crawler() -> None:
       crawler check public/sitemap.xml
       crawler bench
     """
+    descriptors.require(descriptors.FOR_EVENT_LOOP)  # every command needs one; say so before it opens anything
 
 
 def main() -> NoReturn:

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -37,9 +37,8 @@ def test_awaitable_twice_in_a_running_loop_and_leaves_the_process_alone(serve, t
     site, seen = serve(tree(20)), set()
 
     def look(event=None):
-        seen.add(
-            (signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), type(asyncio.get_event_loop_policy()))
-        )
+        with closing(asyncio.new_event_loop()) as default_loop:
+            seen.add((*map(signal.getsignal, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)), type(default_loop)))
 
     async def twice():
         return [(await crawler.crawl_async(site.url, tmp_path)).listed for _ in range(2)]
@@ -63,8 +62,8 @@ def test_a_blocking_call_in_a_running_loop_names_the_call_to_use(name, serve):
 def test_pages_streams_and_leaving_cleans_up(serve):
     site = serve(tree(3000))
 
-    async def first_pages(closing):
-        if closing:
+    async def first_pages(closes):
+        if closes:
             async with aclosing(crawler.pages(site.url)) as pages:
                 return await anext(pages)
         async for page in crawler.pages(site.url):  # noqa: B007
@@ -73,8 +72,8 @@ def test_pages_streams_and_leaving_cleans_up(serve):
             await asyncio.sleep(0.01)
         return page
 
-    for closing in (True, False):
-        assert asyncio.run(first_pages(closing)).links[0] == site.url + "1"
+    for closes in (True, False):
+        assert asyncio.run(first_pages(closes)).links[0] == site.url + "1"
         assert not workers()
     assert "/2999" not in site.counts
 

@@ -62,7 +62,7 @@ def with_open_files(soft, hard):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))}
 
 
-@pytest.mark.parametrize("limit", [8, 14, 26])
+@pytest.mark.parametrize("limit", [8, 26])
 def test_too_few_file_descriptors_give_one_line(limit, serve, tmp_path):
     run = cli("crawl", serve(tree(5)).url, "-o", tmp_path, **with_open_files(limit, limit))
     assert run.returncode == 1

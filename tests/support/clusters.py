@@ -6,8 +6,11 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+
+PROJECT = str(Path(__file__).resolve().parents[2])  # so that Dask runs this checkout, installed or not
 
 
 def eventually(condition, seconds=60):
@@ -62,10 +65,10 @@ class Cluster:
 
     def _start(self, program, *flags, **env):
         command = [sys.executable, "-m", f"distributed.cli.{program}", *flags, *self._quiet]
+        env = self.env | env
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), PROJECT]))
         with (self.folder / f"{len(self.processes)}.log").open("w") as log:
-            self.processes.append(
-                psutil.Popen(command, cwd=self.folder, env=self.env | env, stderr=subprocess.STDOUT, stdout=log)
-            )
+            self.processes.append(psutil.Popen(command, cwd=self.folder, env=env, stderr=subprocess.STDOUT, stdout=log))
         return self.processes[-1]
 
     def _announced(self):
