@@ -1,35 +1,40 @@
 """The published sitemap against a crawl."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from crawler.api.plan import plan_for, published_urls
+from crawler.api.audit_rules import Comparison
+from crawler.api.audit_seeds import PublishedEntries
+from crawler.api.plan import plan_for
 from crawler.api.source import Source
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
 from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
-from crawler.options.crawl import CrawlOptions
 from crawler.report import Report
-from crawler.report.findings import check_fail_on, failures
-from crawler.results import Page, Reason, Summary
-from crawler.spill.queue import DiskQueue
-from crawler.spill.seen import Seen
+from crawler.report.findings import NOTES, PublishedSitemap, check_fail_on, failures, worst_first
+from crawler.results import Page, Summary
 
 EXAMPLES = 20
-# Leaving these out of a crawl is the user's choice, or right for a document; their entries are not at fault.
-_NO_FAULT = {Reason.EXCLUDED, Reason.PAGE_LIMIT, Reason.TOO_DEEP, Reason.OUTSIDE_FOLDER, Reason.NOT_HTML}
 
 
 @dataclass
 class Audit:
+    """How a published sitemap differs from what a crawl finds."""
+
     summary: Summary = field(default_factory=lambda: Summary(""))
     published: int = 0
+    """The number of URLs in the sitemap."""
     findings: dict[str, int] = field(default_factory=dict)
-    """`missing`, `orphan`, or the reason why a published URL should not be there."""
+    """Counts, the worst first: `missing`, `orphan`, `wrong-origin`, or the reason why a URL should not be there."""
     examples: dict[str, list[Page]] = field(default_factory=dict)
-    """The first few of each; a report has them all."""
+    """The first few of each finding; a report has them all."""
+    notes: dict[str, int] = field(default_factory=dict)
+    """Counts of the differences that are no proven fault, such as `pager`."""
+    note_examples: dict[str, list[Page]] = field(default_factory=dict)
     failures: dict[str, int] = field(default_factory=dict)
-    """What `fail_on` chose, counted. The command exits with 1 if there is any."""
+    """Counts of what `fail_on` chose. The command exits with 1 if there is any."""
+    sitemap: PublishedSitemap = field(default_factory=PublishedSitemap)
 
 
 async def audit_async(source: Source, sitemap: str | None = None, **options: Any) -> Audit:
@@ -37,55 +42,59 @@ async def audit_async(source: Source, sitemap: str | None = None, **options: Any
     chosen = AuditOptions.of(options, without=NOT_FOR_AUDIT)
     check_fail_on(chosen.fail_on)
     plan, settings = plan_for(source, replace(chosen, output="-", fail_on=()))
-    auditor = _Auditor(settings)
+    published = PublishedEntries(sitemap or plan.folder, settings)
+    auditor = _Auditor(published, Comparison(published, settings, is_folder=bool(plan.folder)), settings.report)
     # Published URLs come right after the links, so that those not yet seen are the ones that no link led to.
-    published = published_urls(sitemap or plan.folder, settings, auditor.add_published)
-    plan.later_seeds = [published, *plan.later_seeds]
+    plan.later_seeds = [published.seeds, *plan.later_seeds]
     await run_crawl(plan, replace(settings, extensions=[auditor, *settings.extensions]), must_list=False)
-    auditor.result.failures = failures(chosen.fail_on, auditor.result.findings, auditor.result.summary)
-    return auditor.result
+    result = auditor.result
+    result.failures = failures(chosen.fail_on, result.findings | result.notes, result.summary)
+    return result
 
 
 class _Auditor:
-    def __init__(self, options: CrawlOptions) -> None:
-        self.result = Audit()
-        self._options = options
-        self._published = Seen()
-        self._pages = DiskQueue[Page](block=500)
-        self._unreached = Seen()
+    """The extension that gathers a crawl's pages, and at its end fills in `result` and writes the reports."""
+
+    def __init__(self, published: PublishedEntries, comparison: Comparison, reports: tuple[str, ...]) -> None:
+        self.result = Audit(sitemap=published.sitemap)
+        self._published, self._comparison = published, comparison
+        self._report = Report(reports, audit=True)
+        self._has_reports = bool(reports)
 
     def attach(self, events: Events) -> None:
-        self._report = events.resources.enter_context(Report(self._options.report, audit=True))
-        events.resources.callback(self._pages.close)
+        events.resources.enter_context(self._report)
+        events.resources.callback(self._published.close)
+        events.resources.callback(self._comparison.close)
         for kind in (Listed, Skipped, Failed):
-            events.on(kind, self._take)
-        events.on(Finished, self._compare)
-
-    def add_published(self, url: str, was_reached: bool) -> None:
-        if url not in self._published:
-            self._published.add(url)
-            self.result.published += 1
-            if not was_reached:
-                self._unreached.add(url)
+            events.on(kind, self._take, reads_links=self._has_reports)
+        events.on(Finished, self._finish)
 
     def _take(self, event: PageEvent) -> None:
-        self._pages.append(event.page if self._options.report else replace(event.page, link_lines=""))
+        self._comparison.add(event.page)
 
-    def _compare(self, event: Finished) -> None:
-        result, result.summary = self.result, event.summary
-        for page in self._pages.drain():
-            finding = "" if event.summary.error else self._finding(page, event.summary)
-            self._report.add(page, finding)
-            if finding:
-                result.findings[finding] = count = result.findings.get(finding, 0) + 1
-                if count <= EXAMPLES:
-                    result.examples.setdefault(finding, []).append(page)
-        self._report.finish(event.summary)
+    def _finish(self, event: Finished) -> None:
+        self.result.summary = event.summary
+        if event.summary.error is None:
+            self._compare()
+        else:
+            for page in self._comparison.pages():
+                self._report.add(page)
+        self._report.finish(event.summary, self.result.sitemap)
 
-    def _finding(self, page: Page, summary: Summary) -> str:
-        if page.url not in self._published:
-            return "missing" if page.listed else ""
-        if page.reason and page.reason not in _NO_FAULT:
-            return page.reason.value
-        # A crawl that was cut short proves nothing about links.
-        return "orphan" if page.listed and page.url in self._unreached and not summary.limit_reached else ""
+    def _compare(self) -> None:
+        counts: Counter[str] = Counter()
+        examples: dict[str, list[Page]] = {}
+        for page, name in self._comparison.verdicts():
+            if self._has_reports:
+                self._report.add(page, name)
+            if name:
+                counts[name] += 1
+                if counts[name] <= EXAMPLES:
+                    examples.setdefault(name, []).append(page)
+        result = self.result
+        result.published = result.sitemap.urls
+        for name in worst_first(counts):
+            if name in NOTES:
+                result.notes[name], result.note_examples[name] = counts[name], examples[name]
+            else:
+                result.findings[name], result.examples[name] = counts[name], examples[name]

@@ -3,25 +3,26 @@
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Self, TextIO
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.report.findings import finding_meaning
+from crawler.report.findings import PublishedSitemap
+from crawler.report.holders import Holders
 from crawler.report.record import Record
 from crawler.report.tables import write_csv, write_jsonl
 from crawler.report.webpage import write_html
 from crawler.results import Page, Summary
 
-__all__ = ["Report", "finding_meaning"]
+__all__ = ["Report"]
 
-_WRITERS = {".csv": write_csv, ".jsonl": write_jsonl, ".html": write_html}
+_ENDINGS = (".csv", ".jsonl", ".html")
 
 
 class Report:
-    """Inside `with`: `add` every page, then `finish`. Until then older reports stay as they are."""
+    """The report files of one run. Inside `with`, `add` every page and then `finish`, which replaces older files."""
 
     def __init__(self, paths: Sequence[str], audit: bool = False) -> None:
         self._paths = list(dict.fromkeys(map(Path, paths)))
@@ -30,31 +31,43 @@ class Report:
 
     def __enter__(self) -> Self:
         for path in self._paths:
-            if path.suffix.lower() not in _WRITERS:
+            if path.suffix.lower() not in _ENDINGS:
                 raise UsageError(f"--report {path}: the name must end in .csv, .jsonl or .html")
         folder = None  # rows wait beside a report, because the system's temporary folder is often memory
         for path in self._paths:
             with _explained(path, UsageError):
                 folder = _prepare(path)
-        rows, links, redirects = (
+        rows, links, canonicals, redirects = (
             self._files.enter_context(TemporaryFile(dir=folder, buffering=0))  # noqa: SIM115
-            for _ in range(3)
+            for _ in range(4)
         )
-        self._record = Record(rows, links, redirects, self._audit)
+        found = self._files.enter_context(TemporaryFile(dir=folder))
+        self._record = Record(rows, Holders(links, canonicals, redirects, found), self._audit)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._files.close()
+        with suppress(OSError):  # on a full disk, which `finish` has reported
+            self._files.close()
 
     def add(self, page: Page, finding: str = "") -> None:
         """Once for each discovered URL, in any order. A full disk stops `finish`, not the crawl."""
         self._record.add(page, finding)
 
-    def finish(self, summary: Summary) -> None:
-        """Writes every report; CrawlerError if one cannot be written."""
+    def finish(self, summary: Summary, sitemap: PublishedSitemap | None = None) -> None:
+        """Writes every report; CrawlerError if one cannot be written. `sitemap` is what an audit compared."""
+        if not self._paths:
+            return
+        with _explained(self._paths[0], CrawlerError):
+            self._record.holders.trace()
         for path in self._paths:
             with _explained(path, CrawlerError), _replacing(path) as file:
-                _WRITERS[path.suffix.lower()](file, self._record, summary)
+                match path.suffix.lower():
+                    case ".csv":
+                        write_csv(file, self._record, summary)
+                    case ".jsonl":
+                        write_jsonl(file, self._record, summary)
+                    case ".html":
+                        write_html(file, self._record, summary, sitemap)
 
 
 def _prepare(path: Path) -> Path:

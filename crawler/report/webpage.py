@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from bisect import bisect_right
 from collections import Counter
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -11,114 +12,139 @@ from string import Template
 from typing import Any, TextIO
 
 from crawler.dates import format_moment
-from crawler.report.findings import finding_meaning
+from crawler.report.advice import ADVICE, Advice, plain_meaning
+from crawler.report.changes import Changes, folder_pair
+from crawler.report.findings import NOTES, PublishedSitemap, finding_meaning, finding_remedy, worst_first
+from crawler.report.holders import DEAD_LINKS, Holders, pages_of
 from crawler.report.record import Record, Row
 from crawler.report.survey import Survey, body_of
-from crawler.results import BROKEN_LINKS, FAILURES, INCOMPLETE, Reason, Summary
+from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing
+from crawler.results import BROKEN_LINKS, FAILURES, Reason, Summary
 from crawler.version import __version__
-from crawler.wording import counted, visible
+from crawler.wording import visible
 
+# With both limits reached, the page opens in about two seconds.
 MAX_ROWS = 100_000
+MAX_HOLDERS = 200_000  # pages named, summed over all bad links
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("elements.js", "data.js", "answer.js", "table.js", "views.js", "charts.js", "overview.js", "main.js")
-_BULK = {Reason.OTHER_SITE, Reason.PAGE_LIMIT}  # there can be any number, and none tells more than the next
+_SCRIPTS = "elements data state addresses answer lists views table explorer charts overview main".split()
+_BULK = {"other-site", "max-pages", "max-time", "parameter"}  # there can be any number, and all tell the same
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def write_html(file: TextIO, record: Record, summary: Summary) -> None:
+def write_html(file: TextIO, record: Record, summary: Summary, sitemap: PublishedSitemap | None) -> None:
     survey = Survey(record)
-    style, script = _asset("style.css"), "\n".join(map(_asset, _SCRIPTS))
-    tone, headline, explanation = _verdict(summary, survey, record.audit)
-    words = {"url": summary.url, "kind": "Sitemap audit" if record.audit else "Crawl report", "tone": tone}
-    words |= {"headline": headline, "explanation": explanation, "version": __version__}
+    findings = sum(count for name, count in survey.findings.items() if name not in NOTES)
+    verdict = audit_verdict(summary, sitemap, findings) if record.audit else crawl_verdict(summary)
+    kind = "Sitemap audit" if record.audit else "Crawl report"
+    words = verdict._asdict() | {"url": summary.url, "kind": kind, "version": __version__}
+    style, script = _asset("style.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     fields = {name: escape(visible(text)) for name, text in words.items()}
     fields |= {"style": style, "script": script, "style_hash": _hash(style), "script_hash": _hash(script)}
     before, after = (Template(part).substitute(fields) for part in _asset("page.html").split("$data"))
+
     file.write(before + '{"rows":[')
-    omitted = _write_rows(file, record, survey)
-    facts = _facts(summary, survey) | {
-        "audit": record.audit,
-        "renamed": record.renamed,
-        "omitted": omitted.most_common(),
-    }
+    omitted = _write_rows(file, record, survey, Changes(summary))
+    facts = survey.charts() | _run_facts(summary) | _vocabulary(survey)
+    facts |= {"audit": record.audit, "omitted": omitted.most_common(), "slowest": sorted(survey.slowest)}
     file.write(f'],"facts":{_json(facts)}}}{after}')
 
 
-def _verdict(summary: Summary, survey: Survey, audit: bool) -> tuple[str, str, str]:
-    """Tone, headline and explanation."""
-    if summary.error is not None:
-        headline = "The run failed after publishing" if summary.files else "No sitemap was published"
-        return "bad", "The audit did not finish" if audit else headline, summary.error
-    if audit and survey.findings:
-        headline = f"{counted(survey.findings.total(), 'finding')} in the published sitemap"
-        return "bad", headline, "It differs from what a crawl of the site finds."
-    counts = [
-        (summary.count(BROKEN_LINKS), "broken link"),
-        (summary.count(INCOMPLETE), "unreadable URL"),
-        (summary.kept, "failing but kept URL"),
-    ]
-    troubles = [counted(count, noun) for count, noun in counts if count]
-    troubles += ["the --max-pages limit"] * summary.limit_reached
-    headline = "No findings in the published sitemap" if audit else f"{counted(summary.listed, 'URL')} in the sitemap"
-    if not troubles:
-        return "good", headline, "The crawl is complete and met no broken link."
-    listing = " and ".join(filter(None, [", ".join(troubles[:-1]), troubles[-1]]))
-    return "warn", headline, f"The crawl met {listing}."
-
-
-def _facts(summary: Summary, survey: Survey) -> dict[str, Any]:
-    return survey.charts() | {
+def _run_facts(summary: Summary) -> dict[str, Any]:
+    crawled_folder, public_folder = folder_pair(summary)
+    return {
         "url": summary.url,
+        "scope": summary.crawled_scope or summary.scope,
+        "renamed": crawled_folder != public_folder and [crawled_folder, public_folder],
         "written": format_moment(datetime.now(UTC)),
-        "failed": summary.error is not None and not summary.files,
-        "limitReached": summary.limit_reached,
+        "failed": published_nothing(summary),
+        "endedEarly": summary.error is not None and not summary.crawl_ended and not summary.files,
+        "limits": limits_met(summary),
         "kept": summary.kept,
         "hints": [visible(hint) for hint in summary.hints],
-        "traps": [[visible(pattern), count] for pattern, count in summary.traps.items()],
-        "changes": summary.changes,
+        "patterns": [
+            [visible(each.name), each.reason, each.count, each.requests, visible(each.option)]
+            for each in summary.patterns
+        ],
+        "sections": list(summary.sections.items()),
+        "added": summary.added and list(map(visible, summary.added)),
+        "removed": [[reason, list(map(visible, locs))] for reason, locs in (summary.removed or {}).items()],
+        "changed": (summary.changes or {}).get("changed"),
         "requests": summary.requests,
         "bytes": summary.bytes,
         "seconds": summary.seconds,
-        "latency": summary.latency,
-        "meanings": {reason: reason.meaning for reason in Reason},
-        "findingMeanings": {finding: finding_meaning(finding) for finding in survey.findings},
-        "failures": sorted(FAILURES),
-        "brokenLinks": sorted(BROKEN_LINKS),
-        "slowest": sorted(survey.slowest),
     }
 
 
-def _write_rows(file: TextIO, record: Record, survey: Survey) -> Counter[str]:
-    """Writes the MAX_ROWS most telling rows, in the order that data.js reads. Returns the rest, by reason."""
-    room, left = Counter(_rank(row, survey) for row in record.rows()), MAX_ROWS
+def _vocabulary(survey: Survey) -> dict[str, Any]:
+    """The words for reasons, findings and notes, and which reasons belong together."""
+    remarks = [
+        {"name": name, "count": survey.findings[name], "isNote": name in NOTES}
+        | {"meaning": finding_meaning(name), "remedy": finding_remedy(name)}
+        for name in worst_first(survey.findings)
+    ]
+    return {
+        "remarks": remarks,
+        "meanings": {reason: plain_meaning(reason) for reason in Reason},
+        "advice": {reason: ADVICE.get(reason, Advice()) for reason in Reason},
+        "failures": sorted(FAILURES),
+        "brokenLinks": sorted(BROKEN_LINKS),
+        "deadLinks": sorted(DEAD_LINKS),
+    }
+
+
+def _write_rows(file: TextIO, record: Record, survey: Survey, changes: Changes) -> Counter[str]:
+    """Writes the MAX_ROWS most telling rows, with the values that data.js reads. Returns the rest, by reason."""
+    room = Counter(_rank(row, survey, changes) for row in record.rows())
+    left = MAX_ROWS
     for rank in sorted(room):
         room[rank] = min(room[rank], left)
         left -= room[rank]
+
+    holders, most_named = record.holders, _most_named(record.holders)
     omitted: Counter[str] = Counter()
-    groups: dict[int, int] = {}
-    holders, separator = record.holders, "\n"
+    groups: dict[int, int] = {}  # a small number for each repeated body
+    separator = "\n"
     for row in record.rows():
-        if not room[rank := _rank(row, survey)]:
+        rank = _rank(row, survey, changes)
+        if not room[rank]:
             omitted[row.reason] += 1
             continue
         room[rank] -= 1
-        body, found = body_of(row), holders.get(row.url)
-        values = [visible(value) if isinstance(value, str) else value for value in row[:-1]]
-        values += int(row.kept), groups.setdefault(body, len(groups) + 1) if body in survey.repeated else 0
-        file.write(separator + _json([*values, found.total, found.pages] if found else values))
+        *shown, is_kept, _ = row
+        body = body_of(row)
+        group = groups.setdefault(body, len(groups) + 1) if body in survey.repeated else 0
+        values: list[object] = [visible(value) if isinstance(value, str) else value for value in shown]
+        values += int(is_kept), group
+        if row.url in holders.traced:
+            routes = holders.routes_to(row.url)
+            named = [[visible(address), is_canonical, pages[:most_named]] for address, is_canonical, pages in routes]
+            values += len(pages_of(routes)), named
+        file.write(separator + _json(values))
         separator = ",\n"
     return omitted
 
 
-def _rank(row: Row, survey: Survey) -> int:
+def _most_named(holders: Holders) -> int:
+    """How many pages each route may name, so that together they stay within MAX_HOLDERS. At least one."""
+    routes_by_length = Counter(len(route.pages) for url in holders.traced for route in holders.routes_to(url))
+
+    def total(most: int) -> int:
+        return sum(min(length, most) * routes for length, routes in routes_by_length.items())
+
+    return max(1, bisect_right(range(1, MAX_HOLDERS + 1), MAX_HOLDERS, key=total))
+
+
+def _rank(row: Row, survey: Survey, changes: Changes) -> int:
     """Which rows get a place first, when there are too many."""
     if row.url in survey.slowest:
         return 0
-    if row.finding or row.outcome == "failed":
+    if row.outcome == "failed" or (row.finding and row.finding not in NOTES) or row.url in changes.removed:
         return 1
     if row.outcome == "listed":
-        return 2 if row.target or row.kept or body_of(row) in survey.repeated else 4
+        is_in_a_view = row.target or row.kept or body_of(row) in survey.repeated
+        return 2 if is_in_a_view else 4
     return 5 if row.reason in _BULK else 3
 
 

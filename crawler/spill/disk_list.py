@@ -16,9 +16,10 @@ class DiskList:
         self._batch: list[tuple[Any, ...]] = []
         self._bytes = 0
         self._lengths: list[int] = []
-        self._fault: OSError | None = None
+        self._error: OSError | None = None
 
     def append(self, item: tuple[Any, ...], size: int) -> None:
+        """`size` is the item's rough size in bytes. A full disk raises nothing here, but when the list is read."""
         self._batch.append(item)
         self._bytes += size
         if self._bytes > _BATCH_BYTES:
@@ -26,8 +27,8 @@ class DiskList:
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         """Raises the OSError, if any, that writing met."""
-        if self._fault:
-            raise self._fault
+        if self._error:
+            raise self._error
         self._file.seek(0)
         for length in self._lengths:
             yield from marshal.loads(self._file.read(length))
@@ -38,7 +39,7 @@ class DiskList:
         self._batch, self._bytes = [], 0
         self._lengths.append(len(data))
         try:
-            while data and not self._fault:
+            while data and not self._error:
                 data = data[self._file.write(data) :]
         except OSError as error:
-            self._fault = error
+            self._error = error

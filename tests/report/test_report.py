@@ -1,7 +1,5 @@
 """The reports, from pages made up for the purpose."""
 
-import csv
-import json
 import re
 import sys
 import tracemalloc
@@ -10,41 +8,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from selectolax.lexbor import LexborHTMLParser
+from reports import SITE, Written, page
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.report import Report, finding_meaning, record, survey, webpage
-from crawler.results import Page, Reason, Summary
-from crawler.sitemap.entry import Entry
+from crawler.report import Report, holders, survey, webpage
+from crawler.report.advice import ADVICE, plain_meaning
+from crawler.report.findings import FINDINGS, NOTES, finding_meaning
+from crawler.results import Page, Pattern, Reason, Summary
 
-SITE = "https://shop.example"
 DOCS = Path(__file__).resolve().parents[2] / "docs" / "reports.md"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and limits")
-
-
-def page(path, reason=None, links=(), target=None, **facts):
-    facts = {"status": 200, "link_lines": "\n".join(SITE + link for link in links)} | facts
-    entry = None if reason else Entry(SITE + path)
-    return Page(SITE + path, reason=reason, target=target and SITE + target, entry=entry, **facts)
-
-
-class Written:
-    """All three reports of some pages, read back. A page may come as (page, finding)."""
-
-    def __init__(self, folder, pages, audit=False, **summary):
-        paths = [folder / f"r.{ending}" for ending in ("csv", "jsonl", "html")]
-        with Report(list(map(str, paths)), audit) as report:
-            for each in pages:
-                report.add(*each if audit else [each])
-            report.finish(Summary(SITE + "/", **summary))
-        self.texts = [path.read_bytes().decode() for path in paths]
-        with paths[0].open(encoding="utf-8", newline="") as file:
-            self.csv = list(csv.DictReader(file))
-        self.jsonl = [json.loads(line) for line in self.texts[1].splitlines()]
-        self.html = LexborHTMLParser(self.texts[2])
-        data = json.loads(self.html.css_first("#data").text())
-        self.rows, self.facts = data["rows"], data["facts"]
-        self.verdict = self.html.css_first("h1").text(), self.html.css_first("#explanation").text()
 
 
 def test_columns(tmp_path):
@@ -53,9 +26,9 @@ def test_columns(tmp_path):
     written = Written(tmp_path, [about, page("/p", Reason.ROBOTS, status=None, detail="rule")])
     assert written.texts[0].splitlines() == [
         "url,outcome,reason,detail,status,source,depth,target,title,size,milliseconds,lastmod,"
-        "linked_from_count,linked_from",
-        f'{SITE}/a,listed,,,200,{SITE}/,1,,"Café, ""x""",12,12.3,2024-05-06,,',
-        f"{SITE}/p,skipped,robots-txt,rule,,,0,,,0,,,,",
+        "linked_from_count,linked_from,linked_via,canonical_of,pattern,found_in,change",
+        f'{SITE}/a,listed,,,200,{SITE}/,1,,"Café, ""x""",12,12.3,2024-05-06,,,,,,,',
+        f"{SITE}/p,skipped,robots-txt,rule,,,0,,,0,,,,,,,,,",
     ]
     assert list(written.jsonl[0]) == list(written.csv[0])
     assert [(row["reason"], row["status"]) for row in written.jsonl] == [(None, 200), ("robots-txt", None)]
@@ -82,23 +55,76 @@ def test_holders_are_the_pages_whose_links_end_at_the_broken_url(tmp_path_factor
 
     order = data.draw(st.permutations(paths))
     written = Written(tmp_path_factory.mktemp("r"), map(made, order))
+    links = [(p, link) for p in paths if isinstance(site[p], set) for link in site[p]]
     for path, row, cells in zip(order, written.jsonl, written.csv, strict=True):
-        holders = [SITE + p for p in order if isinstance(site[p], set) and path in map(end, site[p])]
-        expected = (len(holders), holders) if site[path] == "broken" else (None, None)
-        assert (row["linked_from_count"], row["linked_from"]) == expected
-        assert cells["linked_from"].split() == (expected[1] or [])
+        if isinstance(site[path], set):
+            assert (row["linked_from_count"], row["linked_from"], cells["linked_from"]) == (None, None, "")
+            continue
+        held = {(SITE + p, SITE + link) for p, link in links if path in (link, site[path] == "broken" and end(link))}
+        pages = sorted({p for p, _ in held})
+        assert (row["linked_from_count"], sorted(row["linked_from"])) == (len(pages), pages)
+        via = [(each["page"], each["holds"]) for each in row["linked_via"]]
+        assert sorted(via) == sorted(pair for pair in held if pair[1] != SITE + path)
+        assert (cells["linked_from"].split(), cells["linked_via"].split()) == (
+            row["linked_from"],
+            [*map(">".join, via)],
+        )
 
 
-def test_holders_past_the_limit_are_counted(tmp_path):
-    pages = [page(f"/{n}", links=["/gone", "/gone-not"]) for n in range(3000)]
-    written = Written(tmp_path, [*pages, page("/gone", Reason.BROKEN)])
-    assert len(written.csv) == len(written.jsonl) == len(written.rows) == 3001
-    assert written.jsonl[-1]["linked_from_count"] == 3000
-    assert written.jsonl[-1]["linked_from"] == [each.url for each in pages[: record.MAX_HOLDERS]]
+def test_every_page_that_holds_a_bad_link_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler.spill.disk_groups._PENDING_LINES", 1000)
+    monkeypatch.setattr(webpage, "MAX_HOLDERS", 1001)
+    pages = [page(f"/{n}", links=["/gone", "/old", "/gone-not"], target="/dead") for n in range(3000)]
+    for each in pages:
+        each.link_lines += "\ninvalid:http://["
+    bad = [page("/gone", Reason.SOFT_404, ["/gone"]), page("/dead", Reason.BROKEN)]
+    bad += [page("/old", Reason.REDIRECT, target="/0"), Page("invalid:http://[", reason=Reason.INVALID_URL)]
+    written, urls = Written(tmp_path, pages + bad), [each.url for each in pages]
+    for row, cells, packed in zip(written.jsonl[-4:], written.csv[-4:], written.rows[-4:], strict=True):
+        assert row["linked_from"] == cells["linked_from"].split() == urls
+        assert row["canonical_of"] == (urls if row["url"].endswith("/dead") else [])
+        count, [(_, _, named)] = packed[-2:]
+        assert (count, named) == (3000, urls[:250])
+
+
+def test_changes_are_in_every_format_under_the_crawled_address(tmp_path):
+    public = "https://public.example/shop"
+    written = Written(
+        tmp_path,
+        [page("/same"), page("/new"), page("/hidden", Reason.NOINDEX)],
+        scope=public + "/",
+        crawled_scope=SITE + "/",
+        added=[public + "/new"],
+        removed={"noindex": [public + "/hidden"], "unlinked": [public + "/lost"]},
+    )
+    changes = [(row["url"].removeprefix(SITE), row["reason"], row["change"]) for row in written.csv]
+    assert changes == [
+        ("/same", "", ""), ("/new", "", "added"), ("/hidden", "noindex", "removed"), ("/lost", "unlinked", "removed"),
+    ]  # fmt: skip
+    assert [row["change"] for row in written.jsonl] == [None, "added", "removed", "removed"]
+    assert dict(written.facts["removed"])["unlinked"] == [public + "/lost"]
+
+
+def test_nothing_is_called_listed_if_nothing_was_published(tmp_path):
+    written = Written(tmp_path, [page("/")], error="the guard refused", crawl_ended=True)
+    assert (written.csv[0]["outcome"], written.jsonl[0]["outcome"]) == ("indexable", "indexable")
+
+
+def test_response_times_come_from_the_rows(tmp_path):
+    pages = [page(f"/{n}", seconds=n / 1000) for n in range(1, 21)]
+    facts = Written(tmp_path, pages, latency={"p50": 9.0, "p90": 9.0}).facts
+    assert (facts["medianTime"], facts["slowTime"], facts["times"][:5]) == (10, 18, [1, 3, 5, 11, 0])
+
+
+def test_every_reason_has_advice_that_keeps_options_for_last():
+    for reason in Reason:
+        assert any(ADVICE[reason])
+        assert "--" not in ADVICE[reason].on_the_site
+        assert "--ignore" not in plain_meaning(reason)
 
 
 def test_broken_urls_past_the_limit_claim_no_count(tmp_path, monkeypatch):
-    monkeypatch.setattr(record, "MAX_TRACED", 1)
+    monkeypatch.setattr(holders, "MAX_TRACED", 1)
     pages = [page("/", links=["/a", "/b"]), page("/a", Reason.BROKEN), page("/b", Reason.BROKEN)]
     assert [row["linked_from_count"] for row in Written(tmp_path, pages).jsonl] == [None, 1, None]
 
@@ -110,8 +136,10 @@ PIECES += ["</script>", "<!--<script>", "<img src=x>"]
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=4).map("".join))
 def test_text_stays_text(tmp_path_factory, text):
-    odd = Page(text, text, reason=Reason.INVALID_URL, detail=text, target=text, title=text)
-    written = Written(tmp_path_factory.mktemp("r"), [odd], error=text, hints=[text], traps={text: 1})
+    odd = Page(text, text, reason=Reason.INVALID_URL, detail=text, target=text, title=text, pattern=text)
+    written = Written(
+        tmp_path_factory.mktemp("r"), [odd], error=text, hints=[text], patterns=[Pattern(text, Reason.TRAP, text, text)]
+    )
     assert not re.search(r"[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u202e]", "".join(written.texts))
     [cells], [row] = written.csv, written.jsonl
     for column in ("url", "source", "detail", "target", "title"):
@@ -128,8 +156,12 @@ def test_text_stays_text(tmp_path_factory, text):
     [
         ({"listed": 1}, ("1 URL in the sitemap", "The crawl is complete and met no broken link.")),
         (
-            {"listed": 1200, "skipped": {Reason.BROKEN: 2, Reason.UNREACHABLE: 1}, "limit_reached": True},
+            {"listed": 1200, "skipped": {Reason.BROKEN: 2, Reason.UNREACHABLE: 1, Reason.PAGE_LIMIT: 9}},
             ("1,200 URLs in the sitemap", "The crawl met 2 broken links, 1 unreadable URL and the --max-pages limit."),
+        ),
+        (
+            {"listed": 2, "skipped": {Reason.TOO_DEEP: 1}, "limit_reached": True},
+            ("2 URLs in the sitemap", "The crawl met the --max-depth limit."),
         ),
         ({"listed": 5, "error": "interrupted"}, ("No sitemap was published", "interrupted")),
         ({"files": ["sitemap.xml"], "error": "interrupted"}, ("The run failed after publishing", "interrupted")),
@@ -141,12 +173,14 @@ def test_verdict(tmp_path, summary, verdict):
 
 def test_audit(tmp_path):
     pages = [(page("/"), ""), (page("/new"), "missing"), (page("/old", Reason.NOINDEX), Reason.NOINDEX)]
+    pages += [(page("/page/2"), "pager")]
     written = Written(tmp_path, pages, audit=True)
     assert [row["finding"] for row in written.csv] == [row["finding"] for row in written.jsonl]
-    assert [row["finding"] for row in written.csv] == ["", "missing", "noindex"]
+    assert [row["finding"] for row in written.csv] == ["", "missing", "noindex", ""]
+    assert [row["note"] for row in written.csv] == ["", "", "", "pager"]
     assert written.verdict[0] == "2 findings in the published sitemap"
     assert Written(tmp_path, pages[:1], audit=True).verdict[0] == "No findings in the published sitemap"
-    assert len({finding_meaning(finding) for finding in ["missing", "orphan", *Reason]}) == len(Reason) + 2
+    assert len({finding_meaning(finding) for finding in [*FINDINGS, *NOTES]}) == len(FINDINGS) + len(NOTES)
 
 
 def test_past_its_limit_the_page_prefers_problems_and_still_counts_all(tmp_path, monkeypatch):
@@ -158,21 +192,23 @@ def test_past_its_limit_the_page_prefers_problems_and_still_counts_all(tmp_path,
     written = Written(tmp_path, pages)
     assert [row[0].removeprefix(SITE) for row in written.rows] == ["/0", "/1", "/8", "/hidden", "/gone"]
     assert dict(written.facts["omitted"]) == {"other-site": 9, "": 6}
-    assert written.facts["sections"] == [[SITE + "/", 9, 1, 1]]
+    assert written.facts["folders"] == [[SITE + "/", 9, 1, 1]]
     assert len(written.csv) == sum(count for _, count in written.facts["reasons"]) == 20
 
 
-def test_a_section_is_a_folder_with_something_in_it(tmp_path):
+def test_the_tree_has_only_folders_with_something_in_them(tmp_path):
     pages = [page("/blog/"), page("/lone/"), page("/find?in=a/b/c"), page("/blog/x", Reason.BROKEN)]
-    assert Written(tmp_path, pages).facts["sections"] == [[SITE + "/", 3, 0, 1], [SITE + "/blog/", 1, 0, 1]]
+    assert Written(tmp_path, pages).facts["folders"] == [[SITE + "/", 3, 0, 1], [SITE + "/blog/", 1, 0, 1]]
 
 
-def test_memory_does_not_follow_the_number_of_pages(tmp_path):
+def test_memory_does_not_follow_the_number_of_pages(tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler.spill.disk_groups._PENDING_LINES", 1000)
     with Report([str(tmp_path / "r.csv")]) as report:
         tracemalloc.start()
         for n in range(20_000):
-            report.add(page(f"/{n}", title=f"Page {n}", links=["/gone", f"/{n + 1}"]))
-        report.add(page("/gone", Reason.BROKEN))
+            report.add(page(f"/{n}", title=f"Page {n}", links=[f"/gone{n % 20}", f"/{n + 1}"]))
+        for n in range(20):
+            report.add(page(f"/gone{n}", Reason.BROKEN))
         report.finish(Summary(SITE))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

@@ -1,4 +1,7 @@
-// Charts and the tree of sections. Their counts cover every URL, also those that the table leaves out.
+// Charts and the tree of folders. Their counts cover every URL, also those that the table leaves out.
+
+const FEWEST_COLUMNS = 5; // so that a lone column does not fill its card
+const TALLEST_COLUMN = 0.86; // of the plot; the rest is for its number
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const OUTCOME_NAMES = [nameOf(""), "skipped", "failed"];
@@ -15,7 +18,7 @@ function drawOutcomes() {
   const totals = OUTCOMES.map((_, i) => sum(facts.reasons.map(([reason, count]) => split(reason, count)[i])));
   const most = facts.reasons[0]?.[1];
   const bars = facts.reasons.map(([reason, count]) => {
-    const onclick = () => showUrls({ filter: nameOf(reason) });
+    const onclick = () => narrowUrls({ outcome: nameOf(reason) });
     return bar(nameOf(reason), split(reason, count), most, { title: facts.meanings[reason] ?? "", onclick });
   });
   const legend = totals.map((count, i) =>
@@ -30,7 +33,8 @@ function columnChart(selector, columns) {
   const most = Math.max(...totals);
   if (!most) return nothing();
   const first = totals.findIndex(Boolean);
-  const shown = [...columns.entries()].slice(first, Math.max(first + 5, totals.findLastIndex(Boolean) + 1));
+  const end = Math.max(first + FEWEST_COLUMNS, totals.findLastIndex(Boolean) + 1);
+  const shown = [...columns.entries()].slice(first, end);
   return h(
     selector,
     shown.map(([i, [label, description, counts]]) =>
@@ -39,7 +43,7 @@ function columnChart(selector, columns) {
         { role: "img", "aria-label": description, title: description },
         h(
           "div.plot",
-          totals[i] > 0 && [h("b", compact.format(totals[i])), stack(counts, (totals[i] / most) * 0.86, "height")],
+          totals[i] > 0 && [h("b", compact.format(totals[i])), stack(counts, (totals[i] / most) * TALLEST_COLUMN, "height")],
         ),
         h("span", label),
       ),
@@ -73,39 +77,46 @@ function drawTimes() {
       }),
     ),
   );
-  const { p50, p90 } = facts.latency;
-  if (p50 && p90) fill(byId("latency"), `in ms; median ${number(p50 * 1000)}, 90% within ${number(p90 * 1000)}`);
+  if (facts.medianTime === null) return;
+  fill(byId("latency"), `in ms; median ${number(facts.medianTime)}, 90% within ${number(facts.slowTime)}`);
 }
 
+/** The URLs in each sitemap that --section made. */
 function drawSections() {
-  const parentOf = (folder) => (folder.split("/").length > 4 ? folder.replace(/[^/]*\/$/, "") : "");
-  const sections = facts.sections.map(([folder, ...counts]) => ({ folder, counts, total: sum(counts) }));
-  const inside = grouped(
-    sections.sort((a, b) => b.total - a.total),
-    (section) => parentOf(section.folder),
+  const most = Math.max(...facts.sections.map(([, count]) => count), 1);
+  const bars = facts.sections.map(([name, count]) =>
+    h("div.bar", h("span", name || "(the rest)"), h("span", stack([count], count / most)), h("b", number(count))),
   );
+  fill(byId("sections"), bars).parentNode.hidden = !facts.sections.some(([name]) => name);
+}
 
-  function branch(parent) {
-    const siblings = inside.get(parent);
-    return h(
-      "div.branch",
-      growing("ul", siblings, ({ folder, counts }) => {
-        const name = parent ? folder.slice(parent.length) : folder.split("/")[2];
-        const toggle = () => {
-          const open = node.children.length > 1;
-          opener.ariaExpanded = !open;
-          if (open) node.lastChild.remove();
-          else node.append(branch(folder));
-        };
-        const opener = inside.has(folder)
-          ? h("button.opener", { "aria-expanded": false, "aria-label": `Folders in ${name}`, onclick: toggle })
-          : h("span.opener");
-        const attributes = { title: `${name} ${described(counts)}`, onclick: () => showUrls({ section: folder }) };
-        const node = h("li", h("div.node", opener, bar(name, counts, sections[0].total, attributes)));
-        if (siblings.length === 1 && inside.has(folder)) toggle();
-        return node;
-      }),
-    );
-  }
-  fill(byId("sections"), sections.length ? branch("") : nothing());
+const folders = facts.folders.map(([url, ...counts]) => ({ url, counts, total: sum(counts) }));
+folders.sort((a, b) => b.total - a.total);
+const isRoot = (url) => url === originOf(url) + "/";
+const subfolders = grouped(folders, ({ url }) => (isRoot(url) ? "" : url.replace(/[^/]*\/$/, "")));
+
+function drawFolders() {
+  fill(byId("folders"), folders.length ? branch("") : nothing());
+}
+
+/** The folders in `parent`, which is "" for the sites' roots. */
+function branch(parent) {
+  const siblings = subfolders.get(parent);
+  const draw = ({ url, counts }) => {
+    const name = parent ? readable(url.slice(parent.length)) : url.split("/")[2];
+    const choose = { title: `${name} ${described(counts)}`, onclick: () => narrowUrls({ folder: url }) };
+    const node = h("div.node", h("span.opener"), bar(name, counts, folders[0].total, choose));
+    const item = h("li", node);
+    if (!subfolders.has(url)) return item;
+
+    const opener = h("button.opener", { "aria-label": `Folders in ${name}` });
+    node.firstChild.replaceWith(opener);
+    const showBranch = (isOpen) => {
+      item.children[1]?.remove();
+      if (isOpen) item.append(branch(url));
+    };
+    disclose(opener, `folder ${short(url)}`, showBranch, siblings.length === 1);
+    return item;
+  };
+  return h("div.branch", growing("ul", `folders ${short(parent)}`, siblings, draw));
 }

@@ -1,110 +1,73 @@
-// The rows, and what follows from them.
+// The rows and facts that webpage.py wrote, and the plainest things that follow from them.
 
 const OUTCOMES = ["listed", "skipped", "failed"];
-const MAX_HOPS = 30;
+const MAX_HOPS = 30; // of a chain of redirects, or of links from the start
 
-const { facts, rows: packed } = JSON.parse(byId("data").textContent);
-const rows = packed.splice(0).map((values) => {
-  const [url, outcome, reason, detail, status, source, depth, target, title, size, ms, lastmod, ...rest] = values;
-  const [finding, kept, group, holderCount, holders] = rest;
-  const label = reason || (kept ? "kept" : nameOf(""));
-  return {
-    url,
-    outcome,
-    reason,
-    label,
-    kept,
-    detail,
-    status,
-    source,
-    depth,
-    target,
-    title,
-    size,
-    ms,
-    lastmod,
-    finding,
-    group,
-    holderCount,
-    holders,
-    text: "",
-  };
-});
-const elsewhere = (row) => row.reason === "other-site";
-rows.sort((a, b) => elsewhere(a) - elsewhere(b) || a.depth - b.depth);
-const rowAt = new Map(rows.map((row) => [row.url, row]));
-const root = facts.url.match(/^https?:\/\/[^/]*/)?.[0] + "/";
+const { facts, rows: packedRows } = JSON.parse(byId("data").textContent);
+const remarks = new Map(facts.remarks.map((remark) => [remark.name, remark])); // an audit's findings and notes
 
-function nameOf(reason) {
-  return reason || (facts.audit ? "indexable" : "listed");
-}
+/** What a URL with this reason is called. Without a reason it is "listed", but only if a sitemap was published. */
+const nameOf = (reason) => reason || (facts.audit || facts.failed ? "indexable" : "listed");
 
-const outcomeOf = (reason) => (!reason ? "listed" : facts.failures.includes(reason) ? "failed" : "skipped");
-const countOf = (...reasons) => sum(facts.reasons.map(([reason, count]) => (reasons.includes(reason) ? count : 0)));
-const short = (url) => (url.startsWith(root) ? url.slice(root.length - 1) : url);
-
-function decoded(url) {
-  try {
-    return url.includes("%") ? decodeURI(url) : url;
-  } catch {
-    return url; // escapes that are not UTF-8
+/** One URL, from the values of record.py's Row. */
+class Row {
+  constructor(values) {
+    this.url = values[0];
+    this.outcome = values[1];
+    this.reason = values[2];
+    this.detail = values[3];
+    this.status = values[4];
+    this.source = values[5];
+    this.depth = values[6];
+    this.target = values[7];
+    this.title = values[8];
+    this.size = values[9];
+    this.ms = values[10];
+    this.lastmod = values[11];
+    this.finding = values[12];
+    this.pattern = values[13];
+    this.foundIn = values[14];
+    this.kept = values[15];
+    this.bodyGroup = values[16]; // shared by listed pages with the same bytes; otherwise 0
+    this.holderCount = values[17] ?? null; // how many pages lead here, if that was looked for
+    this.routes = values[18] ?? null; // [address, is it their canonical, pages], as in holders.py
+    this.label = this.reason || (this.kept ? "kept" : nameOf(""));
+    this.searchText = ""; // made on the first search
   }
 }
 
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return groups;
+const isElsewhere = (row) => row.reason === "other-site";
+const rows = packedRows.splice(0).map((values) => new Row(values));
+rows.sort((a, b) => isElsewhere(a) - isElsewhere(b) || a.depth - b.depth);
+const rowAt = new Map();
+for (const row of rows) rowAt.set(row.url, row);
+
+function outcomeOf(reason) {
+  if (!reason) return "listed";
+  return facts.failures.includes(reason) ? "failed" : "skipped";
 }
+
+/** How many URLs have any of these reasons, counting those that the table leaves out. */
+const countOf = (...reasons) => sum(facts.reasons.map(([reason, count]) => (reasons.includes(reason) ? count : 0)));
 
 /** The URLs met by following `next` from `url`. A loop ends with its first repeat. */
 function follow(url, next) {
   const path = [];
   while (url && path.length <= MAX_HOPS) {
-    const repeat = path.includes(url);
+    const isRepeat = path.includes(url);
     path.push(url);
-    url = !repeat && rowAt.has(url) && next(rowAt.get(url));
+    url = !isRepeat && rowAt.has(url) && next(rowAt.get(url));
   }
   return path;
 }
 
-// A URL that redirects to itself has no target.
-const redirectOf = (row) => row.reason.startsWith("redirect") && (row.target ?? (row.reason !== "redirect" && row.url));
-
-/** Each redirect, as part of the longest chain that holds it. */
-function redirectChains() {
-  const redirects = rows.filter(redirectOf);
-  const targets = new Set(redirects.map(redirectOf));
-  const shown = new Set();
-  const chains = [];
-  for (const row of [...redirects.filter((row) => !targets.has(row.url)), ...redirects]) {
-    if (shown.has(row.url)) continue;
-    chains.push(follow(row.url, redirectOf));
-    for (const url of chains.at(-1)) shown.add(url);
-  }
-  return chains.sort((a, b) => b.length - a.length);
+/** Where a row redirects, or null. */
+function redirectOf(row) {
+  if (row.reason === "redirect-loop") return row.target ?? row.url; // a redirect to itself has no target
+  return row.reason === "redirect" ? row.target : null;
 }
 
-/** A canonical that was void, or that names a page which is itself left out. */
-function hasCanonicalConflict(row) {
-  if (row.outcome === "listed") return Boolean(row.target);
-  return row.reason === "canonical" && Boolean(rowAt.get(row.target)?.reason);
+/** The pages that lead to a row: each one's `url`, and the address that it `holds`, perhaps as its canonical. */
+function holdersOf(row) {
+  return (row.routes ?? []).flatMap(([holds, isCanonical, pages]) => pages.map((url) => ({ url, holds, isCanonical })));
 }
-
-const broken = rows
-  .filter((row) => row.holders || facts.brokenLinks.includes(row.reason))
-  .sort((a, b) => (b.holderCount ?? 0) - (a.holderCount ?? 0));
-const chains = redirectChains();
-const conflicts = rows.filter(hasCanonicalConflict);
-const duplicates = [
-  ...grouped(
-    rows.filter((row) => row.group),
-    (row) => row.group,
-  ).values(),
-]
-  .filter((group) => group.length > 1)
-  .sort((a, b) => b.length - a.length);
-const slowest = facts.slowest
-  .map((url) => rowAt.get(url))
-  .filter(Boolean)
-  .sort((a, b) => b.ms - a.ms);

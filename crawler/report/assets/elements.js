@@ -1,7 +1,7 @@
 // Building blocks. Text from a site only ever becomes a text node or an attribute's value.
 
 const byId = (id) => document.getElementById(id);
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0); // allows `test && child`
 
 /** h("td.num", {title: "..."}, children). Attributes that start with "on" are listeners. */
 function h(selector, ...children) {
@@ -47,18 +47,37 @@ function stack(counts, share, side = "width") {
   return h("span.stack", { style: { [side]: `${share * 100}%` } }, parts.filter(Boolean));
 }
 
-/** A list that draws its items a few at first, and the rest on request. */
-function growing(selector, items, draw, first = 25) {
-  const list = h(selector);
-  const more = h("button.more", { onclick: () => grow(100).focus() });
-  function grow(batch) {
-    const added = items.slice(list.children.length, list.children.length + batch).map(draw);
-    list.append(...added);
-    more.textContent = `Show more (${number(items.length - list.children.length)} left)`;
-    more.hidden = list.children.length === items.length;
-    added[0]?.setAttribute("tabindex", -1);
-    return added[0];
+/** Text of any length as a few lines at most. Its end is kept, because long URLs differ there. */
+function clipped(text, most = 140) {
+  if (text.length <= most) return text;
+  const characters = [...text];
+  return `${characters.slice(0, most - 40).join("")}…${characters.slice(-39).join("")}`;
+}
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
   }
-  grow(first);
-  return [list, more];
+  return groups;
+}
+
+/** A function that computes its value on the first call only. */
+function once(compute) {
+  let value;
+  return () => (value ??= compute());
+}
+
+/** Offers lines of cells as a CSV download. As in the .csv report, no cell can be run as a formula. */
+function saveCsv(name, lines) {
+  const cell = (value) => {
+    const text = String(value ?? "").replace(/^[=+\-@ \uff1d\uff0b\uff0d\uff20]/, "'$&");
+    return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  const text = lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("");
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000); // a browser may ask where to save before it reads
 }

@@ -1,15 +1,22 @@
 // Draws the page and binds its keys.
 
-function ask() {
-  goTo("urls");
+function focusSearch() {
+  byId("explorer").scrollIntoView();
   search.focus({ preventScroll: true });
   search.select();
 }
 
 function switchTheme() {
   const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}
+
+function showAddress() {
+  readAddress();
+  isSameSearch = false;
+  drawFolders();
+  drawExplorer();
 }
 
 fill(byId("explanation"), prose(byId("explanation").textContent));
@@ -21,14 +28,21 @@ drawDepths();
 drawTimes();
 drawSections();
 drawOmitted();
-drawTabs();
-filterRows();
-select(facts.findings.length ? "findings" : "urls");
+buildExplorer();
+showAddress();
+// A link that was sent opens at what it is about. After a reload, the browser restores the place itself.
+if (location.hash && performance.getEntriesByType("navigation")[0]?.type === "navigate") {
+  byId("explorer").scrollIntoView();
+}
 
-byId("find").addEventListener("click", ask);
+addEventListener("popstate", showAddress);
+byId("find").addEventListener("click", () => {
+  openView("urls");
+  focusSearch();
+});
 byId("theme").addEventListener("click", switchTheme);
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === search || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  ask();
+  focusSearch();
 });

@@ -1,13 +1,18 @@
 // The figures beside the verdict, and what to fix first.
 
+const WORST_LINKS = 3;
+
 function drawFigures() {
   const figures = [
     ["URLs found", number(sum(facts.reasons.map(([, count]) => count)))],
     ["Requests", number(facts.requests)],
     ["Downloaded", bytes(facts.bytes)],
     ["Time", duration(facts.seconds * 1000)],
-    ...Object.entries(facts.changes ?? {}).map(([change, count]) => [`URLs ${change}`, number(count)]),
   ];
+  if (facts.added && !facts.failed) {
+    figures.push(["Added", number(facts.added.length)], ["Removed", number(removedCount)]);
+  }
+  if (facts.changed !== null) figures.push(["Changed", number(facts.changed)]);
   fill(
     byId("figures"),
     figures.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
@@ -15,90 +20,69 @@ function drawFigures() {
 }
 
 function worstLinks() {
-  const worst = broken.filter((row) => row.holderCount && facts.brokenLinks.includes(row.reason)).slice(0, 3);
+  const worst = deadRows.filter((row) => row.holderCount && facts.brokenLinks.includes(row.reason));
   const draw = (row) => h("li.head", mention(row.url), aside(`on ${counted(row.holderCount, "page")}`));
-  return worst.length > 0 && h("ul.worst", worst.map(draw));
+  return worst.length > 0 && h("ul.worst", worst.slice(0, WORST_LINKS).map(draw));
 }
 
-/** The gravest first: [tone, count, what is counted, advice, where to look, the worst cases]. */
+/** What needs attention, the gravest first. `place` is the state that shows it. */
 function troubles() {
-  const view = (id) => () => goTo(id);
-  const only = (filter) => () => showUrls({ filter });
-  const byReason = (tone, reason, noun) => [tone, countOf(reason), noun, facts.meanings[reason], only(reason)];
-  const listedTwice = duplicates.filter((group) => group.filter((row) => !row.reason).length > 1);
+  const trouble = (tone, count, noun, advice, place) => ({ tone, count, noun, advice, place });
+  const inTable = (outcome) => ({ view: "urls", outcome });
+  const ofReason = (tone, reason, noun, place = inTable(reason)) =>
+    trouble(tone, countOf(reason), noun, facts.advice[reason]?.filter(Boolean).join(" "), place);
+  const ofFinding = ({ name, count, meaning }) =>
+    trouble("failed", count, `“${name}” finding`, meaning, inTable(`finding:${name}`));
+  const broken = countOf(...facts.brokenLinks);
+  const longChains = chains.filter((chain) => chain.urls.length > 2).length;
+  const traps = facts.patterns.filter(([, reason]) => reason === "trap").length;
+  const removal = facts.failed ? "Publishing would drop them." : "The previous sitemap had them.";
   return [
-    ...facts.findings.map(([finding, count]) => [
-      "failed",
-      count,
-      `“${finding}” finding`,
-      facts.findingMeanings[finding],
-      only(`finding:${finding}`),
-    ]),
-    [
-      "failed",
-      countOf(...facts.brokenLinks),
-      "broken link",
-      "Mend or remove each on the pages that hold it.",
-      view("broken"),
-      worstLinks(),
-    ],
-    byReason("failed", "unreachable", "unreachable URL"),
-    byReason("failed", "too-large", "oversized page"),
-    byReason("failed", "too-complex", "overly complex page"),
-    ["warn", facts.kept, "kept URL", "Failing for now; listed on the word of an earlier run.", only("kept")],
-    byReason("warn", "max-pages", "unvisited URL"),
-    [
-      "warn",
-      conflicts.length,
-      "canonical conflict",
-      "Point each canonical at a page that can be listed.",
-      view("canonicals"),
-    ],
-    byReason("warn", "invalid-url", "malformed link"),
-    byReason("warn", "missing-body", "blank page"),
-    [
-      "warn",
-      listedTwice.length,
-      "duplicated page",
-      "The same bytes are listed under several addresses.",
-      view("duplicates"),
-    ],
-    [
-      "warn",
-      chains.filter((chain) => chain.length > 2).length,
-      "long redirect chain",
-      "Link straight to the last address.",
-      view("redirects"),
-    ],
-    [
-      "warn",
-      facts.traps.length,
-      "trap",
-      "Endless URLs waste a search engine's visits. Ban them in robots.txt.",
-      view("traps"),
-    ],
-  ].filter(([, count]) => count > 0);
+    ...facts.remarks.filter((remark) => !remark.isNote).map(ofFinding),
+    {
+      ...trouble("failed", broken, "broken link", "Mend or remove each on the pages that hold it.", { view: "broken" }),
+      examples: worstLinks(),
+    },
+    ofReason("failed", "unreachable", "unreachable URL"),
+    ofReason("failed", "too-large", "oversized page"),
+    ofReason("failed", "too-complex", "overly complex page"),
+    trouble("warn", removedCount, facts.failed ? "lost URL" : "removed URL", removal, { view: "changes" }),
+    trouble("warn", facts.kept, "kept URL", "Failing for now; listed on the word of an earlier run.", inTable("kept")),
+    ofReason("warn", "max-pages", "unvisited URL"),
+    ofReason("warn", "max-time", "unvisited URL"),
+    ofReason("warn", "max-depth", "too deep URL"),
+    trouble("warn", conflicts.length, "canonical conflict", "Point each canonical at a page that can be listed.", {
+      view: "canonicals",
+    }),
+    ofReason("warn", "invalid-url", "invalid address", { view: "broken", q: "invalid-url" }),
+    ofReason("warn", "missing-body", "blank page"),
+    trouble("warn", listedTwice.length, "duplicated page", "The same bytes are at several addresses.", {
+      view: "duplicates",
+    }),
+    trouble("warn", longChains, "long redirect chain", "Link straight to the last address.", { view: "redirects" }),
+    trouble("warn", traps, "trap", "Endless URLs waste a search engine's visits. Ban them in robots.txt.", {
+      view: "patterns",
+    }),
+  ].filter(({ count }) => count > 0);
+}
+
+function drawFix({ tone, count, noun, advice, place, examples }) {
+  const name = count === 1 ? noun : `${noun}${noun.endsWith("s") ? "es" : "s"}`;
+  const button = h(
+    "button.fix",
+    { onclick: () => goTo({ ...NO_FILTERS, ...place }) },
+    h(`span.count.${tone}`, number(count)),
+    h("span", h("strong", name), h("span.quiet", prose(advice))),
+  );
+  return h("li", button, examples);
 }
 
 function drawFixes() {
   const hints = facts.hints.map((hint) => h("li", h("div.fix", h("span.count.hint", "Hint"), h("span", prose(hint)))));
-  const fixes = troubles().map(([tone, count, noun, advice, onclick, worst]) =>
-    h(
-      "li",
-      h(
-        "button.fix",
-        { onclick },
-        h(`span.count.${tone}`, number(count)),
-        h("span", h("strong", `${noun}${count === 1 ? "" : "s"}`), h("span.quiet", prose(advice))),
-      ),
-      worst,
-    ),
-  );
+  const fixes = troubles().map(drawFix);
   const all = facts.failed ? [...hints, ...fixes] : [...fixes, ...hints];
-  fill(
-    byId("fixes"),
-    all.length ? all : h("li.empty", facts.failed ? "The cause is named above." : "Nothing needs fixing."),
-  );
+  const none = facts.failed ? "The cause is named above." : "Nothing needs fixing.";
+  fill(byId("fixes"), all.length ? all : h("li.empty", none));
 }
 
 function drawOmitted() {
