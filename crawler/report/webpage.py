@@ -23,7 +23,7 @@ from crawler.results import BROKEN_LINKS, FAILURES, Reason, Summary
 from crawler.version import __version__
 from crawler.wording import visible
 
-# With both limits reached, the page opens in about two seconds.
+# These keep the page quick to open and to search, and at some 30 MB.
 MAX_ROWS = 100_000
 MAX_HOLDERS = 200_000  # pages named, summed over all bad links
 

@@ -259,8 +259,10 @@ def test_the_public_address_in_any_form(show, tmp_path):
     scopes = {"scope": "https://public.example/shop/", "crawled_scope": SITE + "/stage/"}
     tab = show(Written(tmp_path, [page("/stage/"), page("/stage/a", Reason.NOINDEX)], **scopes).path)
     hosts = ["https://public.example", "http://www.public.example", "public.example", "WWW.Public.example", ""]
-    for query in [*(f"{host}/shop/a" for host in hosts), "/a", "/stage/a", "shop.example/stage/a"]:
-        assert (ask(tab, query)[:24], addresses(tab)) == ("Left out. Marked noindex", ["/stage/a"])
+    for query in [*(f"{host}/shop/a" for host in hosts), "a.html", "/stage/a", "shop.example/stage/a"]:
+        assert ("Left out. Marked noindex" in ask(tab, query), addresses(tab)) == (True, ["/stage/a"])
+    answer = ask(tab, "/a")
+    assert answer.startswith("Outside the start folder") and "Did you mean /stage/a noindex" in answer
     assert ask(tab, "public.example/shop").startswith("It is in the sitemap")
     assert ask(tab, "public.example/shop/b").startswith("Never discovered")
     for query in (SITE + "/blog/x", "public.example/blog/x"):

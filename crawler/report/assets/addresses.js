@@ -10,7 +10,9 @@ const ESCAPED_CHARACTER = /%[C-F][0-9A-F](?:%[89AB][0-9A-F])+/gi; // of UTF-8, o
 
 /** `/caf%C3%A9` as `/café`. */
 function readable(url) {
-  return url.replace(ESCAPED_CHARACTER, (escapes) => (SAFE_TO_SHOW.test(decoded(escapes)) ? decoded(escapes) : escapes));
+  return url.replace(ESCAPED_CHARACTER, (escapes) =>
+    SAFE_TO_SHOW.test(decoded(escapes)) ? decoded(escapes) : escapes,
+  );
 }
 
 function decoded(text) {
@@ -56,23 +58,26 @@ function normalized(text) {
   }
 }
 
-/** The addresses that a search may mean, the likeliest first, and whether it surely is an address. */
-function addressesIn(query) {
-  const withScheme = (text) => (/^https?:\/\//i.test(text) ? text : `${root.split("//")[0]}//${text}`);
-  const asPath = (path) => {
-    const onPublicSite = originOf(publicFolder) + path;
-    const isPublic = `${onPublicSite}/`.startsWith(publicFolder);
-    return [isPublic && onPublicSite, root + path.slice(1), facts.scope && facts.scope + path.slice(1)];
-  };
+const crawledForm = (text) => normalized(text) && asCrawled(normalized(text));
+
+/** The address that a search names, or null if it may be mere words. */
+function addressIn(query) {
+  if (/^https?:\/\//i.test(query)) return crawledForm(query);
   const typed = query.replace(/^\/\/(?=[^/])/, "");
   const host = bare(typed).split(/[/?#]/)[0].toLowerCase();
-  const hasHost = /^https?:\/\//i.test(typed) || [root, publicFolder].some((url) => bare(url).split("/")[0] === host);
-  let guesses;
-  if (hasHost) guesses = [withScheme(typed)];
-  else if (typed.startsWith("/")) guesses = asPath(typed);
-  else guesses = /^\S*[./]\S*$/.test(typed) ? [...asPath(`/${typed}`), `https://${typed}`, `http://${typed}`] : [];
-  const urls = guesses.filter(Boolean).map(normalized).filter(Boolean).map(asCrawled);
-  return { urls, isSure: hasHost || typed.startsWith("/") };
+  const isOwnHost = [root, publicFolder].some((url) => bare(url).split("/")[0] === host);
+  if (isOwnHost) return crawledForm(`${root.split("//")[0]}//${typed}`);
+  if (!typed.startsWith("/")) return null;
+  const onPublicSite = originOf(publicFolder) + typed;
+  return crawledForm(`${onPublicSite}/`.startsWith(publicFolder) ? onPublicSite : originOf(root) + typed);
+}
+
+/** What else a search may mean, if the crawl knows it: a path from the start folder, or a URL that lacks its start. */
+function guessesFor(query) {
+  if (!/^\S*[./]\S*$/.test(query)) return [];
+  if (query.startsWith("/")) return [crawledForm(facts.scope + query.slice(1))].filter(Boolean);
+  const starts = [facts.scope, "https://", "http://"];
+  return [addressIn(`/${query}`), ...starts.map((start) => crawledForm(start + query))].filter(Boolean);
 }
 
 /** Equal for paths that people take for one: whatever their case, final slash, index file or ".html". */

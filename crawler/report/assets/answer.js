@@ -106,7 +106,7 @@ function explain(row) {
 }
 
 function nearestAbove(url) {
-  for (let folder = loosePath(url); folder.includes("/"); ) {
+  for (let folder = loosePath(url); folder.includes("/");) {
     folder = folder.slice(0, folder.lastIndexOf("/"));
     const row = spellingsOf(folder)[0];
     if (row) return row;
@@ -151,7 +151,8 @@ function explainUnknown(url) {
     const rest = [address, " may be one of the rows that this page leaves out. A .csv or .jsonl report has them all."];
     return answerBox("Not in this table.", rest, causes);
   }
-  if (facts.endedEarly) return answerBox("Not reached.", ["The run ended before it had a verdict on ", address], causes);
+  if (facts.endedEarly)
+    return answerBox("Not reached.", ["The run ended before it had a verdict on ", address], causes);
   return answerBox(
     "Never discovered.",
     ["No page that the crawl read links to ", address],
@@ -171,17 +172,24 @@ function explainSpellings(spellings) {
   return box;
 }
 
+/** The `rows` and the `answer` for an address that the crawl knows in some spelling; otherwise null. */
+function answerIfKnown(url) {
+  const row = rowOf(url);
+  if (row) return { rows: [row], answer: explain(row) };
+  // With rows left out, a similar row must not speak for one that may be among them.
+  const spellings = facts.omitted.length > 0 ? [] : spellingsOf(url);
+  if (!spellings.length || removedUrls().has(url)) return null;
+  return { rows: spellings, answer: explainSpellings(spellings) };
+}
+
 /** The `rows` that a search names and the `answer` to show. Mere words get neither. */
 function answerTo(query) {
-  if (rowAt.has(query)) return { rows: [rowAt.get(query)], answer: explain(rowAt.get(query)) };
-  const { urls, isSure } = addressesIn(query);
-  for (const url of urls) {
-    const row = rowOf(url);
-    if (row) return { rows: [row], answer: explain(row) };
-    if (removedUrls().has(url)) return { rows: [], answer: explainUnknown(url) };
-    // With rows left out, a similar row must not speak for one that may be among them.
-    const spellings = facts.omitted.length > 0 ? [] : spellingsOf(url);
-    if (spellings.length > 0) return { rows: spellings, answer: explainSpellings(spellings) };
-  }
-  return { rows: [], answer: isSure && urls.length > 0 && explainUnknown(urls[0]) };
+  const url = rowAt.has(query) ? query : addressIn(query);
+  const known = url && answerIfKnown(url);
+  if (known) return known;
+  const guess = guessesFor(query).map(answerIfKnown).find(Boolean);
+  if (!url) return guess ?? { rows: [], answer: null };
+  const answer = explainUnknown(url);
+  if (guess) answer.append(h("p", "Did you mean ", mentionRow(guess.rows[0]), "?"), guess.answer);
+  return { rows: guess?.rows ?? [], answer };
 }

@@ -43,7 +43,10 @@ function columnChart(selector, columns) {
         { role: "img", "aria-label": description, title: description },
         h(
           "div.plot",
-          totals[i] > 0 && [h("b", compact.format(totals[i])), stack(counts, (totals[i] / most) * TALLEST_COLUMN, "height")],
+          totals[i] > 0 && [
+            h("b", compact.format(totals[i])),
+            stack(counts, (totals[i] / most) * TALLEST_COLUMN, "height"),
+          ],
         ),
         h("span", label),
       ),

@@ -11,7 +11,8 @@ function holderMembers(row) {
 }
 
 /** Where a row came from, if no page is known to hold its address. */
-const sourceNote = (row) => !row.holderCount && quiet(row.source ? ["Found by way of ", mention(row.source)] : wayTo(row));
+const sourceNote = (row) =>
+  !row.holderCount && quiet(row.source ? ["Found by way of ", mention(row.source)] : wayTo(row));
 
 // Broken links
 
@@ -215,7 +216,9 @@ const LISTS = [
       none: noFindings(),
     }),
   facts.remarks.some((remark) => remark.isNote) &&
-    remarksView("notes", "Notes", true, { about: "Differences that are no fault of the sitemap, or not a proven one." }),
+    remarksView("notes", "Notes", true, {
+      about: "Differences that are no fault of the sitemap, or not a proven one.",
+    }),
   {
     id: "broken",
     name: "Broken links",
