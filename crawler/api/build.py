@@ -40,6 +40,8 @@ class BuildSummary:
     """For robots.txt."""
     sections: dict[str, int] = field(default_factory=dict)
     """With `section`: the URLs listed in each, by name. The rest are under ""."""
+    not_indexable: dict[str, int] = field(default_factory=dict)
+    """Records left out because a column, such as `Status Code`, says that they are no pages; by that column."""
     hints: list[str] = field(default_factory=list)
 
 
@@ -76,12 +78,14 @@ class _Job:
 
     def __init__(self, records: Records, options: BuildOptions, on_problem: OnProblem) -> None:
         if isinstance(records, str | os.PathLike):
-            place = f"{source_name(os.fspath(records))}, line"
+            source = source_name(os.fspath(records))
         elif isinstance(records, Iterable | AsyncIterable) and not isinstance(records, Mapping | bytes):
-            place = "record"
+            source = None
+            if options.input_format:
+                raise UsageError("input_format is for a file; these records are Python values already")
         else:
             raise UsageError(f"expected a path or an iterable of records, not {type(records).__name__}")
-        self.options, self.intake = options, Intake(options, place, on_problem)
+        self.options, self.intake = options, Intake(options, source, on_problem)
         self.block: RecordBlock | None = None
         self.summary = BuildSummary()
 
@@ -95,6 +99,7 @@ class _Job:
                 yield
             await writer.finish()
             done = writer.publish()
+        guesses = [f"The URLs were taken from the column {intake.guessed_column!r}."] if intake.guessed_column else []
         self.summary = BuildSummary(
             listed=done.count,
             duplicates=intake.duplicates,
@@ -103,7 +108,8 @@ class _Job:
             files=done.files,
             sitemap_url=done.url,
             sections=done.sections,
-            hints=done.notes,
+            not_indexable=dict(intake.not_indexable),
+            hints=guesses + done.notes,
         )
 
     def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[RecordBlock, None, None]:
@@ -112,7 +118,7 @@ class _Job:
             return
         start, rest = 1, map(_snapshot, records)
         while block := list(islice(rest, BLOCK_RECORDS)):
-            yield RecordBlock(range(start, start + len(block)), block)
+            yield _numbered(block, start)
             start += len(block)
 
     async def async_blocks(self, records: Records) -> AsyncGenerator[RecordBlock, None]:
@@ -126,9 +132,13 @@ class _Job:
         async for record in records:
             block.append(_snapshot(record))
             if len(block) == BLOCK_RECORDS:
-                yield RecordBlock(range(start, start + len(block)), block)
+                yield _numbered(block, start)
                 start, block = start + len(block), []
-        yield RecordBlock(range(start, start + len(block)), block)
+        yield _numbered(block, start)
+
+
+def _numbered(records: list[Record], start: int) -> RecordBlock:
+    return RecordBlock(range(start, start + len(records)), records, unit="record")
 
 
 def _snapshot(record: Record) -> Record:

@@ -14,9 +14,11 @@ from crawler.api.source import Source, url_of
 from crawler.blocking import iterate
 from crawler.errors import UsageError
 from crawler.options.read import ReadOptions
-from crawler.sitemap.changes import Change, change_between
+from crawler.sitemap.changes import Change, change_between, identity_of
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.read.local import local_documents
+from crawler.sitemap.read.parser import parse_document
+from crawler.spill.database import rows_of, scratch_database
 from crawler.urls import same_site
 
 log = logging.getLogger("crawler")
@@ -43,8 +45,6 @@ async def diff_async(old: Source, new: Source, **options: Any) -> AsyncIterator[
 
 
 async def diff_blocks(old: Source, new: Source, options: ReadOptions) -> AsyncGenerator[list[Change], None]:
-    from crawler.spill.database import rows_of, scratch_database
-
     _refuse_unclear(old, new, options)
     if options.follow and (shared := _shared_shards(old, new)):
         log.warning(
@@ -75,8 +75,6 @@ def _refuse_unclear(old: Source, new: Source, options: ReadOptions) -> None:
 
 def _shared_shards(old: Source, new: Source) -> set[str]:
     """Of two indexes in one folder, such as an index and a copy made of it before the next run."""
-    from crawler.sitemap.read.parser import parse_document
-
     one, other = (Path(source).absolute() for source in (old, new))
     if one == other or one.parent != other.parent or not (isfile(one) and isfile(other)):  # noqa: PTH113
         return set()
@@ -87,9 +85,11 @@ def _shared_shards(old: Source, new: Source) -> set[str]:
 
 
 def _row(entry: Entry) -> tuple[str, str | bytes]:
-    if entry.images or entry.alternates or entry.videos or entry.news:
-        return entry.loc, pickle.dumps(entry)
-    return entry.loc, f"{entry.lastmod or ''}\1{entry.changefreq or ''}\1{_spelled(entry.priority)}"
+    """The URL's identity and the rest. Most entries need no pickle, which is slow."""
+    loc = identity_of(entry.loc)
+    if loc != entry.loc or entry.images or entry.alternates or entry.videos or entry.news:
+        return loc, pickle.dumps(entry)
+    return loc, f"{entry.lastmod or ''}\1{entry.changefreq or ''}\1{_spelled(entry.priority)}"
 
 
 @lru_cache(maxsize=256)

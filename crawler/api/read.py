@@ -14,6 +14,7 @@ from crawler.options.read import ReadOptions
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.read.document import Document, OnProblem
 from crawler.sitemap.read.local import local_documents
+from crawler.sitemap.read.parser import parse_document
 
 PROBLEMS_NAMED = 5
 
@@ -37,8 +38,6 @@ async def read_async(source: Source, **options: Any) -> AsyncIterator[Entry]:
 
 async def read_blocks(source: Source, options: ReadOptions, on_problem: OnProblem) -> AsyncGenerator[list[Entry], None]:
     """Entries in lists of a few hundred. Whatever cannot be read, even the source itself, is told to `on_problem`."""
-    from crawler.sitemap.read.parser import parse_document
-
     async with aclosing(documents_of(source, options, on_problem)) as documents:
         async for document in documents:
             for block in parse_document(document, on_problem, options.follow):
@@ -57,12 +56,18 @@ async def complete_blocks(source: Source, options: ReadOptions) -> AsyncGenerato
         raise SitemapError("; ".join(problems[:PROBLEMS_NAMED]) + (f"; and {more:,} more" if more > 0 else ""))
 
 
-async def documents_of(source: Source, options: ReadOptions, on_problem: OnProblem) -> AsyncGenerator[Document, None]:
-    """The source's documents, then the `children` that the caller finds in each."""
-    if url := url_of(source):
-        from crawler.api.site_sitemaps import PublishedSitemaps
+async def documents_of(
+    source: Source, options: ReadOptions, on_problem: OnProblem, cross_submission: bool = False
+) -> AsyncGenerator[Document, None]:
+    """The source's documents, then the `children` that the caller finds in each.
 
-        async with aclosing(PublishedSitemaps(url, with_login_of(source, options), on_problem).documents()) as found:
+    With `cross_submission`, a site's robots.txt may name a sitemap on another host, as the protocol allows.
+    """
+    if url := url_of(source):
+        from crawler.api.site_sitemaps import PublishedSitemaps  # loads aiohttp
+
+        sitemaps = PublishedSitemaps(url, with_login_of(source, options), on_problem, cross_submission)
+        async with aclosing(sitemaps.documents()) as found:
             async for document in found:
                 yield document
     elif source == "-":

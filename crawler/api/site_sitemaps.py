@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler.errors import FetchError
@@ -11,6 +12,8 @@ from crawler.fetch.download import download
 from crawler.fetch.http import HttpClient
 from crawler.options.read import ReadOptions
 from crawler.rules.retry import may_pass
+from crawler.rules.robots import Robots
+from crawler.sitemap.check.doubts import is_private
 from crawler.sitemap.read.blocks import blocks_of
 from crawler.sitemap.read.document import Document, OnProblem, SourceFiles, Unreadable, in_memory
 from crawler.urls import authority_of, origin_of, resolve_header, same_site, target_of, without_password
@@ -25,6 +28,8 @@ USUAL_NAMES = (
 
 @dataclass
 class _Wanted:
+    """A file still to download. The fields are those of its Document."""
+
     url: str
     depth: int = 0
     vouched_for: str | None = None
@@ -35,10 +40,15 @@ class _Missing(FetchError):
 
 
 class PublishedSitemaps:
-    """`url` is a sitemap or, if it has no path, a site. Create it inside the loop."""
+    """The sitemaps at `url`, which is a sitemap or, if it has no path, a site. Create it inside the loop.
 
-    def __init__(self, url: str, options: ReadOptions, on_problem: OnProblem) -> None:
+    With `cross_submission`, the hosts of the sitemaps that the site's robots.txt names may be asked too.
+    """
+
+    def __init__(self, url: str, options: ReadOptions, on_problem: OnProblem, cross_submission: bool = False) -> None:
         self._url, self._options, self._on_problem = url, options, on_problem
+        self._cross_submission = cross_submission
+        self._named_hosts: set[str] = set()
         self._client = HttpClient(options, url)
         self._files = SourceFiles(on_problem)
         self._queue: deque[_Wanted] = deque()
@@ -65,7 +75,7 @@ class PublishedSitemaps:
 
     async def _first(self) -> list[Document]:
         if target_of(self._url) != "/":
-            self._queue.append(_Wanted(self._url))
+            self._queue.append(_Wanted(self._url, vouched_for=await self._site_that_names_it()))
             return []
         try:
             if await self._ask_robots():
@@ -79,17 +89,39 @@ class PublishedSitemaps:
         return []
 
     async def _ask_robots(self) -> bool:
-        from protego import Protego
-
+        """False if the site's robots.txt names no sitemap."""
         url = self._url + "robots.txt"
-        final, response = await download(self._client, Request(url))
-        if may_pass(response.status):
-            self._on_problem(f"{url}: HTTP {response.status}, so the sitemaps that it names are unknown")
-        text = response.body.decode("utf-8-sig", "replace") if response.status == 200 else ""
-        named = list(dict.fromkeys(Protego.parse(text).sitemaps))
+        final, status, named = await self._sitemap_lines(url)
+        if may_pass(status):
+            self._on_problem(f"{url}: HTTP {status}, so the sitemaps that it names are unknown")
         site = final if same_site(url, final) else url
+        if self._cross_submission:
+            urls = filter(None, (resolve_header(site, loc) for loc in named))
+            # A public site may not send us into the network that we run in.
+            self._named_hosts = {authority_of(each) for each in urls if is_private(site) or not is_private(each)}
         self._want(named, site, 0, origin_of(site))
         return bool(named)
+
+    async def _site_that_names_it(self) -> str | None:
+        """Of the hosts in the options, the one whose robots.txt names the sitemap that we were given."""
+        scheme = self._url.partition(":")[0]
+        for host in self._options.host if self._cross_submission else ():
+            with suppress(FetchError):
+                url = f"{scheme}://{host}/robots.txt"
+                final, _, named = await self._sitemap_lines(url)
+                site = final if same_site(url, final) else url
+                if any(resolve_header(site, loc) == self._url for loc in named):
+                    return origin_of(site)
+        return None
+
+    async def _sitemap_lines(self, robots_url: str) -> tuple[str, int, list[str]]:
+        """The final URL of a robots.txt, its status, and the sitemaps that it names."""
+        final, response = await download(self._client, Request(robots_url))
+        text = response.body.decode("utf-8-sig", "replace") if response.status == 200 else ""
+        return final, response.status, Robots(text).sitemaps
+
+    def _allows(self, url: str) -> bool:
+        return self._options.allows(self._url, url) or authority_of(url) in self._named_hosts
 
     async def _guess(self, url: str) -> Document | None:
         """Many sites answer any address with a web page."""
@@ -108,7 +140,7 @@ class PublishedSitemaps:
                 url = own  # a staging copy's robots.txt and index name the public site
             if url is None:
                 self._on_problem(f"{named_in}: {without_password(loc)} is not an http or https URL")
-            elif not self._options.allows(self._url, url):
+            elif not self._allows(url):
                 self._on_problem(f"{named_in}: {url} is on another site; --host {authority_of(url)} reads it")
             elif url not in self._read:
                 self._queue.append(_Wanted(url, depth, vouched_for))
@@ -129,7 +161,7 @@ class PublishedSitemaps:
         return documents
 
     def _refuse_other_site(self, target: str) -> None:
-        if not self._options.allows(self._url, target):
+        if not self._allows(target):
             raise FetchError(f"redirects to another site, {target}; --host {authority_of(target)} reads it")
 
     async def _download(self, wanted: _Wanted) -> Document:

@@ -15,31 +15,14 @@ Source = str | os.PathLike[str]
 Options = TypeVar("Options", bound=ConnectionOptions)
 
 _HOST = re.compile(r"(?:localhost|\[[0-9a-f:]+\]|[\w-]+(?:\.[\w-]+)+)(?::\d+)?", re.IGNORECASE).fullmatch
-_FILE_ENDINGS = (
-    ".xml",
-    ".gz",
-    ".txt",
-    ".rss",
-    ".atom",
-    ".csv",
-    ".json",
-    ".jsonl",
-    ".html",
-    ".htm",
-    ".bak",
-    ".old",
-    ".new",
-)
+_FILE_ENDINGS = tuple(".xml .gz .txt .rss .atom .csv .tsv .json .jsonl .html .htm .bak .old .new".split())
 
 
 def url_of(source: Source, prefer_local: bool = True) -> str | None:
     """The source's URL, or None if it is local. UsageError if it is neither."""
     name = os.fspath(source)
-    first = name.strip().partition("/")[0]
-    # A mistyped file name must not be sent to a DNS server.
-    is_host = isinstance(source, str) and _HOST(first) and not first.lower().endswith(_FILE_ENDINGS)
-    is_host = is_host and not (prefer_local and os.path.lexists(first))
-    if not (is_host or (isinstance(source, str) and "://" in name)):
+    is_url = isinstance(source, str) and ("://" in name or _starts_with_host(name, prefer_local))
+    if not is_url:
         if name == "-" or os.path.lexists(name):
             return None
         raise UsageError(f"no such file or folder, and not a URL: {without_password(name)}")
@@ -47,6 +30,13 @@ def url_of(source: Source, prefer_local: bool = True) -> str | None:
         return web_address(name)
     except ValueError as error:
         raise UsageError(str(error)) from None
+
+
+def _starts_with_host(name: str, prefer_local: bool) -> bool:
+    first = name.strip().partition("/")[0]
+    if first.lower().endswith(_FILE_ENDINGS):  # a mistyped file name must not be sent to a DNS server
+        return False
+    return bool(_HOST(first)) and not (prefer_local and os.path.lexists(first))
 
 
 def with_login_of(source: Source, options: Options) -> Options:

@@ -15,8 +15,8 @@ from crawler.wording import counted
 def command(records: str, **options: Any) -> int:
     """Make a sitemap from a list of URLs or records.
 
-    LIST is a file, or - for stdin: one URL a line, CSV with a header row, or JSON Lines. The fields are loc,
-    lastmod, changefreq, priority, images, alternates, videos and news.
+    LIST is a file, or - for stdin: one URL a line, CSV with a header row, JSON Lines or a JSON array. The fields
+    are loc, lastmod, changefreq, priority, images, alternates, videos and news.
 
     \b
     Examples:
@@ -34,6 +34,8 @@ def command(records: str, **options: Any) -> int:
         say(f"  {name or 'in no section'}: {count:,}")
     if summary.duplicates:
         say(f"Left out {counted(summary.duplicates, 'duplicate')}; the first record of each URL counts.")
+    for column, count in summary.not_indexable.items():
+        say(f"Left out {counted(count, 'URL')} that the column {column!r} shows to be no indexable page.")
     if summary.skipped:
         say(f"Skipped {counted(summary.skipped, 'bad record')}.")
     if summary.ignored:

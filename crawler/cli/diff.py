@@ -19,6 +19,8 @@ SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 
 @dataclass
 class Options(ReadOptions):
+    """With what only the command has."""
+
     format: str = option("text", "For people, or one object a line.", GROUP, "text|jsonl", one_of("text", "jsonl"))
 
 
@@ -51,8 +53,13 @@ def command(old: str, new: str, **given: Any) -> int:
 def _line(change: "Change") -> str:
     details = []
     for name in change.fields:
-        before, after = (
-            "none" if (value := getattr(side, name)) is None else value for side in (change.old, change.new)
-        )
-        details.append(f"{name} {before} -> {after}" if name in ("lastmod", "changefreq", "priority") else name)
+        if name in ("lastmod", "changefreq", "priority"):
+            before, after = (getattr(side, name) for side in (change.old, change.new))
+            details.append(f"{name} {_shown(before)} -> {_shown(after)}")
+        else:
+            details.append(name)
     return f"{SIGNS[change.kind]} {change.loc}" + (f" ({', '.join(details)})" if details else "")
+
+
+def _shown(value: object) -> str:
+    return "none" if value is None else str(value)

@@ -18,6 +18,8 @@ from crawler.wording import cell
 
 @dataclass
 class Options(ReadOptions):
+    """With what only the command has."""
+
     format: str = option(
         "text", "One URL a line, or all fields.", GROUP, "text|jsonl|csv", one_of("text", "jsonl", "csv")
     )

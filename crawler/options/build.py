@@ -10,6 +10,8 @@ GROUP = "Input"
 
 @dataclass
 class BuildOptions(OutputOptions):
+    """The writer's options, and how to read the list."""
+
     input_format: str | None = option(
         None,
         "Format of the list, if its first lines do not tell.",

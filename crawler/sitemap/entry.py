@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Alternate:
+    """A language version of a page."""
+
     hreflang: str
     href: str
 
 
 @dataclass(frozen=True, slots=True)
 class Video:
+    """A video on a page, in the fields of Google's extension."""
+
     thumbnail_loc: str
     title: str
     description: str
@@ -37,6 +41,8 @@ class Video:
 
 @dataclass(frozen=True, slots=True)
 class News:
+    """What Google News is told about an article. `name` and `language` are the publication's."""
+
     name: str
     language: str
     publication_date: str
@@ -45,6 +51,8 @@ class News:
 
 @dataclass(slots=True)
 class Entry:
+    """A URL and what a sitemap says about it."""
+
     loc: str
     lastmod: str | None = None
     changefreq: str | None = None

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 
 from crawler.options.output import CHANGEFREQS
 from crawler.sitemap.codes import LANGUAGES, REGIONS
 from crawler.sitemap.entry import Entry, News, Video
 from crawler.sitemap.limits import MIN_LENGTH
-from crawler.urls import MAX_LENGTH, without_password
+from crawler.urls import MAX_LENGTH, UNRESERVED, URL_CHARACTERS, without_password
 
 MAX_IMAGES = 1_000
 MAX_VIDEO_TITLE = 100
@@ -17,14 +18,15 @@ MAX_VIDEO_SECONDS = 28_800
 MAX_VIDEO_TAGS = 32
 MAX_UPLOADER = 255
 
-_ORIGIN = r"(?i:https?)://(?:[A-Za-z0-9\-._~]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?(?![^/?#])"
-_PLAIN = r"[A-Za-z0-9\-._~!$&'()*+,;=:@/?]*+"
+_ORIGIN = rf"(?i:https?)://(?:[{UNRESERVED}]+|\[[0-9A-Fa-f:.]+\])(?::[0-9]{{1,5}})?(?![^/?#])"
+_PLAIN = rf"[{URL_CHARACTERS}]*+"
 _ESCAPED = rf"{_PLAIN}(?:%[0-9A-Fa-f]{{2}}{_PLAIN})*+"
 _VALID_START = re.compile(rf"{_ORIGIN}{_ESCAPED}(?:#{_ESCAPED})?").match
 _DATE = re.compile(
     r"\d{4}-\d\d-\d\d(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:(?:0\d|1[0-3]):[0-5]\d|14:00)))?",
     re.ASCII,
 ).fullmatch
+_TIME_PARTS = re.compile(r"(?P<minute>[\d-]{10}T\d\d:\d\d)(?P<seconds>:[\d.]+)?(?P<zone>Z|[+-][\d:]+)?").fullmatch
 _HREFLANG = re.compile(r"([A-Za-z]{2})(?:-[A-Za-z]{4})?(?:-([A-Za-z]{2}))?").fullmatch
 
 
@@ -58,9 +60,7 @@ def url_faults(name: str, url: str) -> list[str]:
 def date_faults(name: str, text: str) -> list[str]:
     """Only the forms that both W3C Datetime and the schema accept are valid."""
     if not _DATE(text):
-        return [
-            f"{name} {shown(text)} is not a date like 2024-05-06, or a time with its zone like 2024-05-06T07:08:09Z"
-        ]
+        return [f"{name} {shown(text)} {_date_advice(text)}"]
     try:
         date.fromisoformat(text[:10])
     except ValueError:
@@ -68,6 +68,18 @@ def date_faults(name: str, text: str) -> list[str]:
     return []
 
 
+def _date_advice(text: str) -> str:
+    parts = _TIME_PARTS(text)
+    absent = [part for part in ("seconds", "zone") if not parts[part]] if parts else []
+    if parts and absent:
+        mended = f"{parts['minute']}{parts['seconds'] or ':00'}{parts['zone'] or 'Z'}"
+        missing = f"its {' and '.join(absent)} {'is' if absent == ['zone'] else 'are'} missing"
+        if _DATE(mended):
+            return f"is incomplete: {missing}; write a time with its zone and seconds, like {mended}"
+    return "is not a date like 2024-05-06, or a time with its zone like 2024-05-06T07:08:09Z"
+
+
+@lru_cache(maxsize=1024)
 def is_hreflang(code: str) -> bool:
     """A language, then optionally a script and a region; or x-default."""
     parts = _HREFLANG(code)

@@ -26,7 +26,9 @@ from crawler.urls import normalize
 
 
 def taken(*records, **options):
-    return Intake(BuildOptions(**options), "record", None).entries(RecordBlock(range(1, len(records) + 1), records))
+    return Intake(BuildOptions(**options), None, None).entries(
+        RecordBlock(range(1, len(records) + 1), records, unit="record")
+    )
 
 
 paths = st.lists(st.sampled_from([*"ab/.?&'#[| é~", "..", "%2e", "%2F", "%2f", "%41", "%7E", "%7F", "%C3", "%"]))

@@ -1,9 +1,8 @@
-import asyncio
 import gzip
 import json
 
 import pytest
-from loopback import Reply, cli, html, moved, plain
+from loopback import Reply, cli, plain
 from sitemaps import NS, A, B, C, index, urlset
 
 import crawler
@@ -46,7 +45,7 @@ def check(tmp_path):
         (f"<?xml version='1.0' encoding='UTF-8'?>{urlset(A)}".encode("utf-16"), 1, "xml", "16"),
         (urlset(A).encode("utf-16"), 1, "xml", "must be UTF-8"),
         (urlset(A, B)[:-20], 3, "xml", "cut off"),
-        (urlset(A) + "junk", 4, "xml", "Extra content"),
+        (urlset(A) + "junk", 4, "xml", "something follows the root"),
         (urlset(A).replace("</url>", "<image:image/></url>"), 2, "xml", "prefix image"),
         (urlset(A).replace("http://www.site", "https://www.site"), 1, "schema", "root element must be"),
         (urlset(), None, "schema", "no entries"),
@@ -139,47 +138,112 @@ def test_command(tmp_path):
     assert (report["valid"], report["urls"], [each["line"] for each in report["findings"]]) == (False, 3, [3, 4])
 
 
-def test_live(serve):
-    async def collect(url):
-        return sorted([(each.line, each.message) async for each in crawler.check_async(url, live=True)])
-
-    pages = {
-        "/fine": html("/unlisted"),
-        "/paper.pdf": Reply("%PDF", type="application/pdf"),
-        "/gone": Reply(status=404),
-        "/moved": moved("/fine"),
-        "/hidden": html(head='<meta name="robots" content="noindex">'),
-        "/copy": html(head='<link rel="canonical" href="/fine">'),
-        "/banned": html(),
-    }
-    sitemap = Reply(urlset(*("{origin}" + path for path in pages)))
-    site = serve({**pages, "/sitemap.xml": sitemap, "/robots.txt": plain("User-agent: *\nDisallow: /banned")})
-    assert asyncio.run(collect(site.url)) == [
-        (4, f"{site.url}gone answers with HTTP 404"),
-        (5, f"{site.url}moved redirects to {site.url}fine"),
-        (6, f"{site.url}hidden is marked noindex"),
-        (7, f"{site.url}copy names {site.url}fine as its canonical"),
-        (8, f"{site.url}banned is banned by robots.txt"),
-    ]
-    assert not {"/unlisted", "/banned"} & set(site.counts)
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (urlset(f"{A}?a&b=1"), "a bare & must be written &amp;"),
+        (urlset(f"{A} & b"), "a bare & must be written &amp;"),
+        (urlset(f"{A}&nbsp;"), "XML does not know &nbsp;"),
+        (urlset(f"{A} < b"), "a bare < must be written &lt;"),
+        (urlset(f"{A}<b>"), "<b> is still open where </loc> stands"),
+        (urlset(f"{A}\x01"), "a control character (number 1)"),
+        (urlset(f"{A}]]>"), "]]> must be written"),
+        (extended((A, "<xhtml:link rel=alternate/>")), "a value in quotes"),
+        (extended((A, "<lastmod>2024-05-06T07:08+02:00</lastmod>")), "its seconds are missing"),
+        (extended((A, "<lastmod>2024-05-06T07:08:09</lastmod>")), "its zone is missing"),
+        (extended((A, "<lastmod>2024-05-06T07:08</lastmod>")), "like 2024-05-06T07:08:00Z"),
+    ],
+)
+def test_messages_say_what_to_change(check, content, words):
+    assert words in check(content)[0].message
 
 
-def test_live_from_the_command_line(serve, tmp_path):
-    site = serve({"/a": html()})
-    (path := tmp_path / "urls.txt").write_text(f"{site.url}a\n{site.url}b\n")
-    done = cli("check", path, "--live")
-    assert done.stderr == "1 fault in 1 file with 2 URLs.\n"
-    assert (done.returncode, done.stdout) == (1, f"{path}:2: {site.url}b answers with HTTP 404\n")
+@pytest.mark.parametrize("notice", ["<br />\n<b>Notice</b>: x & y<br />\n", "\nWarning: x in y.php\n"])
+def test_text_before_the_xml_is_one_fault_and_the_rest_is_checked(check, notice):
+    stray, duplicate = check(f"{notice}<?xml version='1.0'?>{urlset(A, A)}")
+    assert (stray.line, stray.rule, duplicate.line) == (1, "xml", 5)
+    assert "text stands before the XML" in stray.message
 
 
-def test_live_keeps_requests_and_credentials_to_the_site(serve, monkeypatch):
-    monkeypatch.setenv("CRAWLER_AUTH", "me:secret")
-    other = serve({"/sitemap.xml": Reply(urlset("{origin}/b")), "/b": html()})
-    pages = {"/i.xml": Reply(index("{origin}/1.xml", other.url + "sitemap.xml")), "/a": html()}
-    site = serve({**pages, "/1.xml": Reply(urlset("{origin}/a", other.url + "stray"))})
-    assert "live" not in {each.rule for each in crawler.check(site.url + "i.xml", live=True)}
-    assert (site.hits[-1].target, "Authorization" in site.hits[-1].headers, other.hits) == ("/a", True, [])
+@pytest.mark.parametrize(
+    ("locs", "warning"),
+    [
+        (["http://localhost:4000/a", "http://localhost:4000/b"], ":2: no search engine can reach"),
+        (["http://192.168.1.7/a"], "no search engine can reach"),
+        (["http://[::1]/about"], "no search engine can reach"),
+        (["http://shop.local/a"], "no search engine can reach"),
+        (
+            [f"{A}/{n}{'//' * (n in (2000, 2001))}" for n in range(4000)],
+            "2000//' has a doubled slash in its path (2 URLs",
+        ),
+        (["https://example.com//a"], "doubled slash"),
+        ([f"{A}?next=//b", f"{A}/https://example.org/"], None),
+    ],
+)
+def test_what_is_valid_but_seldom_meant_gets_one_warning(check, caplog, locs, warning):
+    assert check(urlset(*locs)) == []
+    assert [warning in message for message in caplog.messages] == ([True] if warning else [])
 
-    list(crawler.check(site.url + "i.xml", live=True, host=other.origin))
-    assert set(other.counts) == {"/sitemap.xml", "/robots.txt", "/b"}
-    assert not any("Authorization" in hit.headers for hit in other.hits)
+
+def test_the_command_shows_warnings(tmp_path):
+    done = cli("check", "-", "--format", "json", input=urlset("http://localhost/a"))
+    (warning,) = json.loads(done.stdout)["warnings"]
+    assert (done.returncode, done.stderr.splitlines()[0]) == (0, f"Warning: {warning}")
+
+
+def test_a_shard_may_not_lie_above_its_index(check):
+    shards = {"1.xml": urlset(f"{A}/x"), "2.xml": urlset(B)}
+    (finding,) = check(index(f"{A}/1.xml", "https://example.com/2.xml"), shards, sitemap_url=f"{A}/sitemap.xml")
+    assert finding.message.startswith(f"'https://example.com/2.xml' is outside {A}/, and an index")
+
+
+def test_a_sitemap_on_another_host_that_robots_txt_names(serve):
+    site, cdn = serve({}), serve({"/i.xml": Reply(index("{origin}/1.xml"))})
+    cdn.pages["/1.xml"] = Reply(urlset(site.url + "a"))
+    site.pages["/robots.txt"] = plain(f"Sitemap: {cdn.url}i.xml")
+    assert list(crawler.check(site.url, auth="me:secret")) == []
+    assert [(hit.target, hit.headers["Authorization"]) for hit in cdn.hits] == [("/i.xml", None), ("/1.xml", None)]
+
+    (finding,) = crawler.check(cdn.url + "i.xml")
+    assert finding.message.endswith(f"check {site.origin} instead")
+    assert list(crawler.check(cdn.url + "i.xml", host=site.origin)) == []
+    assert [each.rule for each in crawler.check(cdn.url + "1.xml", host=site.origin)] == ["location"]
+
+
+def test_a_public_sites_robots_txt_cannot_lead_to_a_private_host(serve):
+    inner = serve({"/s.xml": Reply(urlset(A))})
+    site = serve({"/robots.txt": plain(f"Sitemap: {inner.url}s.xml")})
+    host = f"site.test:{site.server_port}"
+    (finding,) = crawler.check(f"http://{host}/", resolve=f"{host}:127.0.0.1")
+    assert ("--host" in finding.message, inner.hits) == (True, [])
+
+
+IMAGE = f"<image:image><image:loc>{A}.png</image:loc></image:image>"
+
+
+@pytest.mark.parametrize(
+    ("rest", "rule"),
+    [
+        (IMAGE, None),
+        (IMAGE + "<lastmod>2024-05-06</lastmod>", "schema"),
+        (IMAGE.replace("</image:loc>", "</image:loc>" + "<image:title>T</image:title>" * 2), "schema"),
+        (IMAGE.replace(A, "/relative"), "value"),
+        (links(jp=f"{A}/2000"), "value"),
+        (links(en=f"{A}/2000", de=f"{A}/7"), "hreflang"),
+        ("<lastmod>2024-02-30</lastmod>" + IMAGE, "value"),
+    ],
+)
+def test_the_quick_way_with_extensions_misses_nothing(check, rest, rule):
+    content = extended(*((f"{A}/{number}", rest if number == 2000 else IMAGE) for number in range(3000)))
+    assert [(finding.line, finding.rule) for finding in check(content)] == ([(2002, rule)] if rule else [])
+
+
+def test_the_quick_way_sees_a_wrong_namespace(check):
+    content = extended(*((f"{A}/{number}", IMAGE * (number == 2000)) for number in range(4000)))
+    assert [(each.line, each.rule) for each in check(content.replace("image/1.1", "image/1.0"))] == [(2002, "schema")]
+
+
+def test_calls_refuse_what_is_no_option_of_theirs():
+    for call in (crawler.read, crawler.check):
+        with pytest.raises(crawler.UsageError, match="unknown option 'own'"):
+            call("-", own=str)

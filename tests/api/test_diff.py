@@ -14,7 +14,7 @@ from crawler.sitemap.entry import Entry
 
 def write(path, fields_of):
     records = "".join(f"<url><loc>{loc}</loc>{fields}</url>" for loc, fields in fields_of.items())
-    path.write_text(f"<urlset>{records}</urlset>")
+    path.write_text(f"<urlset>{records}</urlset>", "utf-8")
     return path
 
 
@@ -41,6 +41,17 @@ def test_spelling_and_order_are_no_change(tmp_path):
     assert (done.returncode, done.stdout) == (0, "")
 
 
+def test_spellings_of_a_url_are_one_url(tmp_path):
+    old = {f"{A}%e6": images("%e6"), f"{B}é": "<priority>1</priority>", "https://EXAMPLE.com": "", f"{C}#1": ""}
+    new = {f"{A}%E6": images("%E6"), f"{B}%C3%A9": "", "https://example.com/": "", f"{C}#2": ""}
+    changes = crawler.diff(write(tmp_path / "old.xml", old), write(tmp_path / "new.xml", new))
+    assert [(change.kind, change.loc, change.fields) for change in changes] == [
+        ("changed", f"{B}%C3%A9", ("priority",)),
+        ("removed", f"{C}#1", ()),
+        ("added", f"{C}#2", ()),
+    ]
+
+
 def test_a_site_against_a_text_file(serve, tmp_path):
     async def collect():
         return [change async for change in crawler.diff_async(site.url, tmp_path / "urls.txt")]
@@ -65,7 +76,7 @@ def test_credentials_do_not_go_to_two_sites(serve):
 
 
 SITEMAPS = st.dictionaries(
-    st.text("abé1", max_size=2).map(A.__add__), st.sampled_from(["", "<priority>1</priority>", images("x")])
+    st.text("ab~1", max_size=2).map(A.__add__), st.sampled_from(["", "<priority>1</priority>", images("x")])
 )
 
 

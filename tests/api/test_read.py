@@ -146,7 +146,7 @@ def test_output_feeds_build(name, tmp_path):
 def test_heavy_libraries_load_only_when_needed(tmp_path):
     (tmp_path / "sitemap.xml").write_text(urlset(A))
     script = (
-        "import sys, crawler.api.check, crawler.api.diff, crawler.api.read as reading; print('lxml' in sys.modules);"
-        "list(reading.read(sys.argv[1])); print('aiohttp' in sys.modules)"
+        "import sys, crawler.cli.check, crawler.cli.diff, crawler.cli.read; print('lxml' in sys.modules);"
+        "list(crawler.read(sys.argv[1])), list(crawler.check(sys.argv[1])); print('aiohttp' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split() == ["False", "False"]

@@ -4,41 +4,43 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
+from crawler.sitemap.check.doubts import Doubts
 from crawler.sitemap.check.finding import Finding
-from crawler.sitemap.check.ledger import Ledger, spelling_of
-from crawler.sitemap.check.schema import root_faults
+from crawler.sitemap.check.ledger import Ledger
+from crawler.sitemap.check.schema import declares_usual_prefixes, root_faults
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS, MIN_LENGTH
 from crawler.sitemap.read.blocks import Block, Layout, blocks_of
 from crawler.sitemap.read.document import Document, Unreadable
 from crawler.sitemap.read.elements import Element, Malformed, line_of, parse, strict_roots
-from crawler.sitemap.read.extraction import feed_entries, name_of, number_of, sitemap_entries
+from crawler.sitemap.read.extraction import feed_entries, number_of, sitemap_entries
+from crawler.sitemap.read.namespaces import name_of
 from crawler.sitemap.read.plain import PlainColumns, plain_columns
+from crawler.sitemap.spelling import NORMAL_TEXT, spelling_of
 from crawler.sitemap.validity import date_faults, faults, shown
-from crawler.urls import MAX_LENGTH, origin_of
+from crawler.urls import MAX_LENGTH, origin_of, same_site
 
-# A path and query that are valid and already in their one spelling, unless they hold a dot segment.
-_PLAIN_URLS = r"(?:{scope}(?:[A-Za-z0-9\-._~!$&()*+,;=:@/?]++|%[89A-F][0-9A-F]|%20)*+\n)++"
 _DECLARED_ENCODING = re.compile(r"""<\?xml[^>]*encoding\s*=\s*["']([^"']*)""").search
 _ANY_LOC = "https://example.com/"
 
 
 class Inspection:
-    """`site` is the origin that a file of unknown address is taken to be on, if an earlier file has shown it."""
+    """Finds the faults of one file, and enters its URLs in the ledger.
 
-    def __init__(self, document: Document, ledger: Ledger, follow: bool, site: str | None) -> None:
-        self._document, self._ledger, self._follow = document, ledger, follow
+    `site` is the origin that a file of unknown address is taken to be on, if an earlier file has shown it.
+    """
+
+    def __init__(self, document: Document, ledger: Ledger, doubts: Doubts, follow: bool, site: str | None) -> None:
+        self._document, self._ledger, self._doubts, self._follow = document, ledger, doubts, follow
         self._found: list[Finding] = []
         self._children: dict[str, int] = {}
         self._entries = self._articles = self.urls = 0
         self.site = site
         url = spelling_of(document.url or "")
-        self._scope = site and site + "/"
+        self._folder = url and url.partition("?")[0].rpartition("/")[0] + "/"
+        self._scope = self._folder or (site and site + "/")
         if document.vouched_for:
             self._scope = document.vouched_for + "/"
-        elif url:
-            self._scope = url.partition("?")[0].rpartition("/")[0] + "/"
-        self._address_is_known = bool(url)
 
     def findings(self) -> Iterator[list[Finding]]:
         """A list, mostly empty, for each block."""
@@ -46,6 +48,7 @@ class Inspection:
         try:
             for block in blocks_of(self._document):
                 self._check_block(block)
+                self._ledger.flush()
                 yield sorted(dict.fromkeys(self._found), key=lambda finding: finding.line or 0)
                 self._found = []
             if not self._entries:
@@ -72,13 +75,7 @@ class Inspection:
             for line, text in enumerate(block.text.split("\n"), block.line):
                 if loc := text.strip(" \t"):
                     self._check_entry(Entry(loc), line, layout)
-        elif (columns := plain_columns(block)) and self._is_faultless(columns):
-            gaps = [part.count("\n") for part in block.text.split("<url>")]
-            lines = accumulate(gaps[1:-1], initial=block.line + gaps[0])
-            self._ledger.add_plain(zip(columns.locs, lines, strict=True))
-            self._entries += len(columns.locs)
-            self.urls += len(columns.locs)
-        else:
+        elif not self._accept_quickly(block):
             for root, line in strict_roots(block, lambda line, message: self._add(line, "xml", message)):
                 self._check_root(root, line, layout)
 
@@ -90,22 +87,43 @@ class Inspection:
                 break
         if layout.kind == "sitemapindex" and self._document.depth:
             self._add(None, "schema", "it is an index, and an index may not be listed in another")
+        if layout.stray:
+            self._add(
+                1, "xml", f"text stands before the XML, so search engines reject it: {shown(layout.stray.strip())}"
+            )
         try:
-            parse(layout.prolog + "<root/>", 1)
+            parse(layout.prolog[len(layout.stray) :] + "<root/>", 1 + layout.stray.count("\n"))
         except Malformed as error:
             self._add(error.line, "xml", str(error))
 
-    def _is_faultless(self, columns: PlainColumns) -> bool:
-        """A quick look at a whole block. False only means that each entry needs a look of its own."""
-        locs, lengths = "\n".join(columns.locs) + "\n", list(map(len, columns.locs))
-        hints = set(zip(columns.changefreqs, columns.priorities, strict=True))
+    def _accept_quickly(self, block: Block) -> bool:
+        """Takes in a block whose markup and values are plainly valid. False only means that it needs a closer look."""
+        columns = plain_columns(block)
+        if not (columns and columns.in_schema_order and _have_valid_fields(columns)):
+            return False
+        gaps = [part.count("\n") for part in block.text.split("<url>")]
+        lines = accumulate(gaps[1:-1], initial=block.line + gaps[0])
+        if columns.extensions is None and self._are_plainly_in_scope(columns.locs):
+            self._ledger.add_plain(zip(columns.locs, lines, strict=True))
+            self._entries += len(columns.locs)
+            self.urls += len(columns.locs)
+            return True
+        entries = columns.entries()
+        if any(map(faults, entries)) or not declares_usual_prefixes(block.layout.opening, block.text):
+            return False
+        for entry, line in zip(entries, lines, strict=True):
+            self._take_entry(entry, line, block.layout)
+        return True
+
+    def _are_plainly_in_scope(self, locs: list[str]) -> bool:
+        """Whether all are valid, in their one spelling, in the scope and beyond doubt."""
+        text, lengths = "\n".join(locs) + "\n", list(map(len, locs))
         return bool(
             self._scope
-            and re.fullmatch(_PLAIN_URLS.format(scope=re.escape(self._scope)), locs)
-            and "/." not in locs
+            and re.fullmatch(rf"(?:{re.escape(self._scope)}{NORMAL_TEXT}\n)++", text)
+            and "/." not in text
+            and text.count("//") == len(locs)
             and MIN_LENGTH <= min(lengths) <= max(lengths) <= MAX_LENGTH
-            and not any(date_faults("", lastmod) for lastmod in set(columns.lastmods) if lastmod)
-            and all(_are_valid_hints(*each) for each in hints)
         )
 
     def _check_root(self, root: Element, root_line: int, layout: Layout) -> None:
@@ -126,11 +144,17 @@ class Inspection:
                     self._add(line, "schema", f"<{layout.record}> has no link")
 
     def _check_entry(self, entry: Entry, line: int, layout: Layout, record: Element | None = None) -> None:
-        self._entries += 1
-        self._articles += entry.news is not None
         for fault in faults(entry):
             self._add(line + _lines_down_to(fault, record), "value", fault)
+        self._take_entry(entry, line, layout)
+
+    def _take_entry(self, entry: Entry, line: int, layout: Layout) -> None:
+        """Counts it, and applies the rules that concern more than its own values."""
+        self._entries += 1
+        self._articles += entry.news is not None
         url = spelling_of(entry.loc)
+        if url:
+            self._doubts.see(url, self._document.name, line)
         if layout.kind == "sitemapindex":
             self._check_child(entry.loc, url, line)
         elif url:
@@ -142,8 +166,11 @@ class Inspection:
 
     def _check_child(self, loc: str, url: str | None, line: int) -> None:
         if url:
-            own = spelling_of(self._document.url or "") or self._scope
-            self._check_location(url, line, own and origin_of(own) + "/")
+            if self._folder is None:
+                self._check_location(url, line, self._scope)
+            elif not url.startswith(self._folder):
+                fault = f"is outside {self._folder}, and an index may list only files in its own folder or below"
+                self._add(line, "location", f"{shown(url)} {fault}")
             if url in self._children:
                 self._add(line, "duplicate", f"{shown(url)} is already at line {self._children[url]}")
             elif url == self._document.url:
@@ -157,10 +184,18 @@ class Inspection:
             self.site = origin_of(url)
             self._scope = self.site + "/"
         elif not url.startswith(scope):
-            why = "which this file may cover" if self._address_is_known else "the site of the first entry"
+            why = "which this file may cover" if self._folder else "the site of the first entry"
+            if self._folder and not self._document.vouched_for and not same_site(scope, url):
+                why += f"; if that site's robots.txt names this sitemap, check {origin_of(url)} instead"
             self._add(line, "location", f"{shown(url)} is outside {scope}, {why}")
             return False
         return True
+
+
+def _have_valid_fields(columns: PlainColumns) -> bool:
+    if any(date_faults("", lastmod) for lastmod in set(columns.lastmods) if lastmod):
+        return False
+    return all(_are_valid_hints(*each) for each in set(zip(columns.changefreqs, columns.priorities, strict=True)))
 
 
 def _are_valid_hints(changefreq: str | None, priority: str | None) -> bool:

@@ -2,13 +2,12 @@
 
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import suppress
 
 from crawler.sitemap.check.finding import Finding
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.validity import shown
 from crawler.spill.database import execute, rows_of
-from crawler.urls import normalize, origin_of
+from crawler.urls import origin_of
 
 TABLES = """
 CREATE TABLE pages (url, file, line, purpose, in_scope);
@@ -25,31 +24,29 @@ ORDER BY rowid
 """
 
 
-def spelling_of(url: str) -> str | None:
-    """None if it is no absolute http(s) URL."""
-    with suppress(ValueError):
-        return normalize(url)
-    return None
-
-
 class Ledger:
-    """Takes URLs in their one spelling."""
+    """Where each URL and each hreflang link stands, in a database. It takes URLs in their one spelling."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.files: list[str] = []
         """The last is the one being read."""
+        self._pages: list[tuple[str, int, int, int, bool]] = []
+        self._links: list[tuple[str, str, bool, int, int]] = []
 
     def add_plain(self, urls_and_lines: Iterable[tuple[str, int]]) -> None:
         self._database.executemany(f"INSERT INTO pages VALUES (?, {len(self.files) - 1}, ?, 0, 1)", urls_and_lines)
 
     def add(self, url: str, entry: Entry, line: int, in_scope: bool, hrefs: Iterable[str]) -> None:
+        """The entry counts from the next `flush` on."""
         file, origin = len(self.files) - 1, origin_of(url) + "/"
-        # Sites list a page again in a sitemap of its own for news, videos or images, as Google suggests.
-        purpose = 3 if entry.news else 2 if entry.videos else 1 if entry.images else 0
-        self._database.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", (url, file, line, purpose, in_scope))
-        if links := [(url, href, href.startswith(origin), file, line) for href in hrefs if href != url]:
-            self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
+        self._pages.append((url, file, line, _purpose_of(entry), in_scope))
+        self._links += [(url, href, href.startswith(origin), file, line) for href in hrefs if href != url]
+
+    def flush(self) -> None:
+        self._database.executemany("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", self._pages)
+        self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", self._links)
+        self._pages, self._links = [], []
 
     async def findings(self) -> AsyncIterator[list[Finding]]:
         """Call it once, after the last URL was added."""
@@ -79,10 +76,20 @@ class Ledger:
         query = "SELECT DISTINCT url FROM pages WHERE in_scope AND url >= ?1 || '/' AND url < ?1 || '0'"  # 0 follows /
         return (url for (url,) in self._database.execute(query, (origin,)))
 
-    def finding_at(self, url: str, rule: str, message: str) -> Finding:
+    def place_of(self, url: str) -> tuple[str, int]:
+        """The file and line where it is first listed."""
         file, line = self._database.execute("SELECT file, line FROM pages WHERE url = ? LIMIT 1", (url,)).fetchone()
-        return Finding(self.files[file], line, rule, message)
+        return self.files[file], line
 
     def _unanswered(self, page: str, href: str, file: int, line: int, listed: bool) -> Finding:
         fault = "has no return link" if listed else "is not in the sitemap, so it has no return link"
         return Finding(self.files[file], line, "hreflang", f"the alternate {shown(href)} {fault} to {shown(page)}")
+
+
+def _purpose_of(entry: Entry) -> int:
+    """Sites list a page again in a sitemap of its own for news, videos or images, as Google suggests."""
+    if entry.news:
+        return 3
+    if entry.videos:
+        return 2
+    return 1 if entry.images else 0

@@ -43,6 +43,8 @@ def _fits_with_blanks(most: int) -> Spelling:
 
 @dataclass(frozen=True)
 class Rule:
+    """What the schema asks of one element."""
+
     text: Spelling = _anything
     children: Mapping[str, "Rule"] | None = None
     """In their order. None for an element that holds text."""
@@ -149,6 +151,15 @@ _RECORDS = {
     "urlset": ("url", Rule(children=_DATED | _HINTS, needs=("loc",), extensible=True)),
     "sitemapindex": ("sitemap", Rule(children=_DATED, needs=("loc",), extensible=True)),
 }
+
+
+def declares_usual_prefixes(opening: str, text: str) -> bool:
+    """Whether the root's start tag gives image: and xhtml: their right namespaces, as far as `text` uses them."""
+    declarations = {
+        "<image:": 'xmlns:image="http://www.google.com/schemas/sitemap-image/1.1"',
+        "<xhtml:": 'xmlns:xhtml="http://www.w3.org/1999/xhtml"',
+    }
+    return all(declaration in opening or use not in text for use, declaration in declarations.items())
 
 
 def root_faults(root: Element, kind: str, first: bool) -> Iterator[Fault]:

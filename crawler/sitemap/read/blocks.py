@@ -14,12 +14,20 @@ MAX_ENTRY_CHARACTERS = 4 * 2**20
 
 RECORD_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
 OPAQUE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
+_STARTS_OPAQUE = re.compile(r"<[!?]").search
 PREFIX = r"(?:[\w.-]++:)?"
 _START_TAG = re.compile(rf"""<({PREFIX}([\w.-]++))(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""")
+_LATE_ROOT = re.compile(rf"<{PREFIX}(?:urlset|sitemapindex|rss|feed)[\s>]", re.IGNORECASE)
+
+
+class HoldsRecords(Unreadable):
+    """The document is input for `build`."""
 
 
 @dataclass(frozen=True)
 class Layout:
+    """What kind of document it is, and the markup around its entries."""
+
     kind: str
     """The root element's name, in lower case; "text" for a list of URLs."""
     prolog: str = ""
@@ -29,6 +37,8 @@ class Layout:
     closing: str = ""
     root: str = ""
     """The root element's name as written."""
+    stray: str = ""
+    """The start of `prolog` that is no XML, such as a warning that the site's program printed."""
 
     @property
     def record(self) -> str:
@@ -37,6 +47,8 @@ class Layout:
 
 @dataclass(slots=True)
 class Block:
+    """Whole entries of a document, from its line `line` on."""
+
     layout: Layout
     text: str
     line: int
@@ -48,7 +60,9 @@ class Block:
 
 def masked(text: str) -> str:
     """`text` with comments, CDATA and processing instructions blanked, so that every < starts a tag."""
-    return OPAQUE.sub(lambda found: " " * len(found[0]), text) if "<!" in text or "<?" in text else text
+    if not _STARTS_OPAQUE(text):
+        return text
+    return OPAQUE.sub(lambda found: " " * len(found[0]), text)
 
 
 def blocks_of(document: Document) -> Iterator[Block]:
@@ -61,41 +75,63 @@ def blocks_of(document: Document) -> Iterator[Block]:
         if layout := _layout(head):
             return _cut(layout, chain([head[len(layout.prolog) :]], texts))
         if len(head) > MAX_ENTRY_CHARACTERS:
-            raise Unreadable(f"no sitemap starts in its first {MAX_ENTRY_CHARACTERS >> 20} MiB")
-    raise Unreadable("it ends before its root element" if head.strip() else "it is empty")
+            raise _other_root(head) or Unreadable(f"no sitemap starts in its first {MAX_ENTRY_CHARACTERS >> 20} MiB")
+    raise _other_root(head) or Unreadable("it ends before its root element" if head.strip() else "it is empty")
+
+
+def _other_root(head: str) -> Unreadable | None:
+    root = _START_TAG.search(masked(head))
+    return Unreadable(f"it is not a sitemap: its root is <{root[2].lower()}>") if root else None
 
 
 def _layout(head: str) -> Layout | None:
-    """None while `head` is too short to tell."""
+    """None while no sitemap has started in `head`."""
     start = head.lstrip("\ufeff \t\n")[:1]
     if "\0" in head[:16]:
         raise Unreadable("it is not a sitemap: it is binary, or Unicode text that is not saved as UTF-8")
     if head.lstrip().startswith("This XML file does not appear"):
         raise Unreadable("it is a browser's view of a sitemap; save the file itself, or name its URL")
     if start == "{" or head.startswith("loc,"):
-        raise Unreadable("it holds JSON or CSV records, not a sitemap; `crawler build` makes one of them")
-    if start != "<":
-        return Layout("text") if start else None
+        raise HoldsRecords("it holds JSON or CSV records, not a sitemap; `crawler build` makes one of them")
     visible = masked(head)
     root = _START_TAG.search(visible)
+    if root and start == "<" and (root[2].lower() == "html" or "<!doctype html" in visible[: root.start()].lower()):
+        raise Unreadable("it is a web page, not a sitemap")
+    if root and root[2].lower() not in RECORD_OF_ROOT:
+        late = _LATE_ROOT.search(visible)
+        root = late and _START_TAG.match(visible, late.start())
+    if not root and start not in ("", "<"):
+        return Layout("text")
     if "<!ENTITY" in visible[: root.start() if root else None]:
         raise Unreadable("it declares XML entities, which are never expanded")
     if not root:
         return None
-    kind = root[2].lower()
-    if kind not in RECORD_OF_ROOT:
-        is_page = kind == "html" or "<!doctype html" in visible[: root.start()].lower()
-        raise Unreadable("it is a web page, not a sitemap" if is_page else f"it is not a sitemap: its root is <{kind}>")
+    kind, prolog = root[2].lower(), head[: root.start()]
     opening, closing = root[0].replace("\n", " "), f"</{root[1]}>"
     if kind == "rss":
         opening, closing = f"{opening}<channel>", f"</channel>{closing}"
-    return Layout(kind, head[: root.start()], opening, closing, root[1])
+    return Layout(kind, prolog, opening, closing, root[1], _stray_start(prolog))
+
+
+def _stray_start(prolog: str) -> str:
+    before_declaration = re.split(r"<\?xml\s", prolog, maxsplit=1)[0]
+    visible = masked(before_declaration).strip("\ufeff \t\n")
+    return before_declaration if visible and not visible.startswith("<!DOCTYPE") else ""
 
 
 def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:
-    is_text = layout.kind == "text"
-    name = "" if is_text else PREFIX + layout.record
-    between_entries = re.compile(rf".*</{name}\s*>(?=[^<]*+<{name}[\s>])", re.DOTALL | re.IGNORECASE).match
+    if layout.kind == "text":
+        up_to_a_cut = up_to_last_entry = re.compile(r".*\n", re.DOTALL)
+    else:
+        name = PREFIX + layout.record
+        up_to_last_entry = re.compile(rf".*</{name}\s*>", re.DOTALL | re.IGNORECASE)
+        # Only between two entries, so that the document's last block holds an entry along with the root's end.
+        up_to_a_cut = re.compile(rf"{up_to_last_entry.pattern}(?=[^<]*+<{name}[\s>])", up_to_last_entry.flags)
+
+    def length_of(start: re.Pattern[str], text: str) -> int:
+        found = start.match(text if layout.kind == "text" else masked(text))
+        return found.end() if found else 0
+
     held, line, first = "", layout.prolog.count("\n") + 1, True
     searched = 0
     try:
@@ -103,11 +139,7 @@ def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:
             held += text
             if len(held) < min(2 * searched, MAX_ENTRY_CHARACTERS):  # keeps the search of a long entry linear
                 continue
-            if is_text:
-                end = held.rfind("\n") + 1
-            else:
-                end = found.end() if "</" in held and (found := between_entries(masked(held))) else 0
-            if end:
+            if end := length_of(up_to_a_cut, held):
                 whole, held = held[:end], held[end:]
                 yield Block(layout, whole, line, first)
                 line, first = line + whole.count("\n"), False
@@ -115,7 +147,7 @@ def _cut(layout: Layout, texts: Iterator[str]) -> Iterator[Block]:
                 held = ""
                 raise Unreadable(f"the entry at line {line} is longer than {MAX_ENTRY_CHARACTERS >> 20} MiB")
     except Unreadable:
-        if found := re.match(r"(?s).*\n" if is_text else rf"(?is).*</{name}\s*>", held if is_text else masked(held)):
-            yield Block(layout, held[: found.end()], line, first)
+        if end := length_of(up_to_last_entry, held):
+            yield Block(layout, held[:end], line, first)
         raise
     yield Block(layout, held, line, first, last=True)

@@ -23,6 +23,8 @@ class Unreadable(SitemapError):
 
 @dataclass
 class Document:
+    """A file of a sitemap, with what is known about where it came from."""
+
     name: str
     """A path or URL, for messages."""
     open: Callable[[], io.BufferedReader]

@@ -8,16 +8,19 @@ from typing import TypeAlias, cast
 from lxml import etree
 
 from crawler.sitemap.read.blocks import OPAQUE, PREFIX, Block, masked
+from crawler.sitemap.read.namespaces import UNDECLARED
+from crawler.sitemap.read.xml_errors import in_plain_words
 
 Element: TypeAlias = etree._Element
 Report: TypeAlias = Callable[[int, str], None]  # a line and what is wrong there
 
 _BARE_AMPERSAND = re.compile(rf"({OPAQUE.pattern})|&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)", re.DOTALL)
 _USED_PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][A-Za-z0-9_-]*+):(?=[A-Za-z_])")
-_POSITION = re.compile(r",? line \d+(, column \d+)?")
 
 
 class Malformed(Exception):
+    """The text is not well-formed XML. `line` counts from the start of its file."""
+
     def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line
@@ -34,8 +37,8 @@ def parse(text: str, line: int) -> Element:
         message = "it holds bytes that are not text in the file's encoding; save the file as UTF-8"
         raise Malformed(message, line + text.count("\n", 0, error.start)) from None
     except etree.XMLSyntaxError as error:
-        message = " ".join(_POSITION.sub("", error.msg).split())
-        raise Malformed(f"the XML is not well-formed: {message}", line + (error.lineno or 1) - 1) from None
+        message = f"the XML is not well-formed: {in_plain_words(error.msg)}"
+        raise Malformed(message, line + (error.lineno or 1) - 1) from None
 
 
 def line_of(element: Element, root_line: int) -> int:
@@ -82,14 +85,17 @@ def _repaired_root(text: str, line: int) -> Element:
     except Malformed:
         text = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
         prefixes = set(_USED_PREFIX.findall(text))
-        declarations = "".join(f' xmlns:{prefix}="undeclared:{prefix}"' for prefix in prefixes)
+        declarations = "".join(f' xmlns:{prefix}="{UNDECLARED}{prefix}"' for prefix in prefixes)
         return parse(f"<repaired{declarations}>{text}</repaired>", line)[0]
 
 
 def _is_cut_off(block: Block) -> bool:
-    visible = masked(block.text)
-    ends = [found.end() for found in re.finditer(rf"</{re.escape(block.layout.root)}\s*>", visible)]
-    return block.last and not (ends and not re.search(rf"(?i)<{PREFIX}{block.layout.record}[\s>]", visible[ends[-1] :]))
+    """Whether the document ends here without closing its root after the last entry."""
+    if not block.last:
+        return False
+    _, *after_root_ends = re.split(rf"</{re.escape(block.layout.root)}\s*>", masked(block.text))
+    entry_start = re.compile(rf"(?i)<{PREFIX}{block.layout.record}[\s>]")
+    return not after_root_ends or bool(entry_start.search(after_root_ends[-1]))
 
 
 def _salvage(block: Block, root_of: Callable[[str, int], Element], report: Report) -> Iterator[tuple[Element, int]]:

@@ -1,20 +1,15 @@
-"""Turns the elements of a sitemap or a feed into entries, whatever their namespace, case and order."""
+"""Turns the elements of a sitemap or a feed into entries, forgiving their case and order."""
 
 import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 from crawler.dates import w3c_date
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.sitemap.read.elements import Element, Report, line_of
-
-
-@lru_cache(maxsize=256)
-def name_of(tag: str) -> str:
-    return tag.rpartition("}")[2].lower()
+from crawler.sitemap.read.namespaces import name_by_prefix, name_of, own_name
 
 
 @lru_cache(maxsize=256)
@@ -27,20 +22,24 @@ def number_of(text: str | None) -> float | None:
 
 
 def text_of(element: Element) -> str:
-    return ("".join(map(str, element.itertext())) if len(element) else element.text or "").strip()
+    text = "".join(map(str, element.itertext())) if len(element) else element.text
+    return text.strip() if text else ""
 
 
 def entries_under(root: Element, line: int, record: str, report: Report) -> list[Entry]:
     """The entries of every `record` element under `root`, which starts at `line`."""
     entries: list[Entry] = []
+    entries_of = feed_entries if record in ("item", "entry") else sitemap_entries
     for child in root:
         name = name_of(child.tag)
+        if child.prefix and record in ("url", "sitemap") and not own_name(child.tag, root.tag):
+            continue
         if name != record:
             if len(child):
                 entries += entries_under(child, line, record, report)
             elif name == "loc":
                 report(line_of(child, line), f"{text_of(child)} is not inside a <{record}>")
-        elif found := feed_entries(child) if record in ("item", "entry") else sitemap_entries(child):
+        elif found := entries_of(child):
             entries += found
         else:
             report(line_of(child, line), f"a <{record}> has no URL")
@@ -55,10 +54,12 @@ def sitemap_entries(record: Element) -> list[Entry]:
     videos: list[Video] = []
     nested: list[Entry] = []
     lastmod = changefreq = priority = news = None
+    record_tag = record.tag
     for child in record:
-        name = name_of(child.tag)
+        tag = child.tag
+        name = own_name(tag, record_tag) or name_by_prefix(tag, child.prefix)
         if name == "loc":
-            if (loc := text_of(child)) and child.prefix in (None, record.prefix):
+            if loc := text_of(child):
                 locs.append(loc)
         elif name == "lastmod":
             lastmod = text_of(child) or None
@@ -67,7 +68,7 @@ def sitemap_entries(record: Element) -> list[Entry]:
         elif name == "priority":
             priority = number_of(text_of(child))
         elif name == "image":
-            images += [loc for part in child if name_of(part.tag) == "loc" and (loc := text_of(part))]
+            images += [loc for part in child if own_name(part.tag, tag) == "loc" and (loc := text_of(part))]
         elif name == "link":
             if (hreflang := child.get("hreflang")) and (href := child.get("href")):
                 alternates.append(Alternate(hreflang.strip(), href.strip()))
@@ -76,16 +77,24 @@ def sitemap_entries(record: Element) -> list[Entry]:
         elif name == "news":
             fields = _fields(child)
             news = News(*(fields.get(key, "") for key in ("name", "language", "publication_date", "title")))
-        elif child.tag == record.tag:
+        elif tag == record_tag:
             nested += sitemap_entries(child)
     if not locs and (bare := (record.text or "").strip()):
         locs.append(bare)
     rest = lastmod, changefreq, priority, tuple(images), tuple(alternates), tuple(videos), news
-    return [Entry(locs[0], *rest)] if len(locs) == 1 and not nested else [Entry(loc, *rest) for loc in locs] + nested
+    return [Entry(loc, *rest) for loc in locs] + nested
 
 
 def _fields(parent: Element) -> dict[str, str]:
-    return {name_of(each.tag): text for each in chain(parent, *parent) if (text := text_of(each))}
+    """The texts of an extension's children and their descendants, by name."""
+    fields, parent_tag = {}, parent.tag
+    for child in parent:
+        if name := own_name(child.tag, parent_tag):
+            if text := text_of(child):
+                fields[name] = text
+            if len(child):
+                fields = _fields(child) | fields
+    return fields
 
 
 def _video(video: Element) -> Video:
@@ -96,7 +105,7 @@ def _video(video: Element) -> Video:
                 fields[f"{name_of(child.tag)}_{attribute}"] = value.strip()
                 fields.setdefault(name_of(child.tag), "")
     values: dict[str, Any] = {name: read(fields[name]) for name, read in _VIDEO_FIELDS.items() if name in fields}
-    tags = tuple(text_of(child) for child in video if name_of(child.tag) == "tag")
+    tags = tuple(text_of(child) for child in video if own_name(child.tag, video.tag) == "tag")
     values |= {name: fields.get(name, "") for name in ("thumbnail_loc", "title", "description")}
     return Video(tags=tags, **values)
 

@@ -7,13 +7,12 @@ from urllib.parse import unquote
 
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.read.document import Document, OnProblem, SourceFiles
+from crawler.sitemap.read.parser import parse_document
 from crawler.urls import without_password
 
 
 def read_local(path: Path, on_problem: OnProblem) -> Iterator[Entry]:
     """Every whole entry. Each cut-off, missing or unreadable part is told to `on_problem`."""
-    from crawler.sitemap.read.parser import parse_document
-
     for document in local_documents(path, on_problem):
         for entries in parse_document(document, on_problem):
             yield from entries
@@ -27,7 +26,7 @@ def local_documents(path: Path, on_problem: OnProblem) -> Iterator[Document]:
     while queue:
         yield (index := queue.popleft())
         for loc in files.new_children(index):
-            segments = [unquote(each) for each in loc.split("://", 1)[-1].split("/")["://" in loc :]]
+            segments = _path_segments(loc)
             shard = _find(path.parent, segments)
             if shard and shard not in taken:
                 taken.add(shard)
@@ -35,6 +34,12 @@ def local_documents(path: Path, on_problem: OnProblem) -> Iterator[Document]:
             elif not shard or len(segments) > len(shard.relative_to(path.parent).parts):
                 # The second case: /fr/sitemap.xml is missing, and sitemap.xml is some other file.
                 on_problem(f"{index.name}: {without_password(loc)} is not in the folder of the index")
+
+
+def _path_segments(loc: str) -> list[str]:
+    _, is_absolute, after_scheme = loc.partition("://")
+    path = after_scheme.partition("/")[2] if is_absolute else loc
+    return [unquote(segment) for segment in path.split("/")]
 
 
 def _document(path: Path, url: str | None, depth: int) -> Document:

@@ -7,7 +7,7 @@ from crawler.sitemap.entry import Entry
 from crawler.sitemap.read.blocks import Block, blocks_of
 from crawler.sitemap.read.document import Document, OnProblem, Unreadable
 from crawler.sitemap.read.elements import Report, forgiving_roots
-from crawler.sitemap.read.extraction import entries_under, number_of
+from crawler.sitemap.read.extraction import entries_under
 from crawler.sitemap.read.plain import plain_columns
 
 MAX_PROBLEMS_A_FILE = 20
@@ -42,7 +42,7 @@ def block_entries(block: Block, report: Report) -> list[Entry]:
     if block.layout.kind == "text":
         return _text_entries(block, report)
     if columns := plain_columns(block):
-        return list(map(Entry, *columns[:3], map(number_of, columns.priorities)))
+        return columns.entries()
     entries = []
     for root, line in forgiving_roots(block, report):
         entries += entries_under(root, line, block.layout.record, report)

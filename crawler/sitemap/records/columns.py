@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from operator import itemgetter
 
+from crawler.sitemap.records.indexability import OBJECTIONS
 from crawler.sitemap.validity import shown
 
 # Spellings without case or punctuation. Where a record has several for one field, the earliest here wins.
@@ -36,24 +37,37 @@ def known_names(names: Sequence[object]) -> int:
     return sum(not present.isdisjoint(spellings) for spellings in SPELLINGS.values())
 
 
-class Columns:
-    """For rows of values in the order of `names`, each with a None added at its end to stand for what is absent."""
+def is_field(name: str) -> bool:
+    """Whether a column of this name holds a field or a part of one."""
+    return any(squeezed(name) in spellings for spellings in SPELLINGS.values()) or bool(_PART(name.strip().lower()))
 
-    def __init__(self, names: Sequence[object]) -> None:
+
+class Columns:
+    """Where the fields stand in rows of values that follow `names`, and have a None added for what is absent.
+
+    `url_column` is the place of the URLs, if no name tells it.
+    """
+
+    def __init__(self, names: Sequence[object], url_column: int | None = None) -> None:
         self.width = len(names)
+        self.guessed_name = None if url_column is None else str(names[url_column]).strip()
         keys = list(map(squeezed, names))
-        places: dict[str, int] = {}
+        places = {} if url_column is None else {"loc": url_column}
         for field, spellings in SPELLINGS.items():
             if spelling := next((each for each in spellings if each in keys), None):
                 if keys.count(spelling) > 1:
                     raise ValueError(f"{shown(names[keys.index(spelling)])} is there twice")
-                places[field] = keys.index(spelling)
+                places.setdefault(field, keys.index(spelling))
+        self.objections = [
+            (str(names[at]).strip(), at, OBJECTIONS[key]) for at, key in enumerate(keys) if key in OBJECTIONS
+        ]
+        """The name, place and test of each column that may rule a record out."""
         self.core = itemgetter(*(places.get(field, -1) for field in CORE))
         self.extensions = [(field, "", place) for field, place in places.items() if field not in CORE]
         """The field, the part of it (or nothing for the whole), and its place in a row."""
         self.ignored: list[str] = []
         for place, name in enumerate(names):
-            if place in places.values() or not keys[place]:
+            if place in places.values() or not keys[place] or keys[place] in OBJECTIONS:
                 continue
             if part := _PART(str(name).strip().lower()):
                 self.extensions.append((part[1] or part[3], part[2] or part[4], place))

@@ -1,19 +1,20 @@
-"""Reading a list of URLs or records from text, CSV or JSON Lines, in blocks."""
+"""Reading a list of URLs or records from text, CSV or JSON, in blocks."""
 
 import csv
 import io
 import json
-import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple, cast
 
 from crawler.errors import SitemapError, UsageError
 from crawler.options.output import CHANGEFREQS
-from crawler.sitemap.records.columns import Columns, known_names
+from crawler.sitemap.records.columns import Columns
+from crawler.sitemap.records.headers import Header, header_above_urls, is_url, known_header, single_column
+from crawler.sitemap.records.json_array import array_items, starts_array
 from crawler.sitemap.validity import shown
 
 BLOCK_CHARACTERS = 1 << 17
@@ -22,7 +23,6 @@ MAX_LINE = 8 << 20
 HEADER_WITHIN = 100  # lines
 PADDING = " \t\r\n\x1a\xa0\u200b\u200e\u200f\u3000\ufeff"  # with what copying, pasting and joining files leave
 
-_IS_URL = re.compile(r"\s*\"?https?://", re.IGNORECASE).match
 _FIELD = rf"\"?(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{'|'.join(CHANGEFREQS)})\b)"
 _LOOKS_LIKE_ROW = re.compile(rf'^"|\t.|[,;] ?{_FIELD}|[,;]$', re.IGNORECASE).search
 _MORE_THAN_URL = re.compile(rf"\s(?:\s|#|https?://|{_FIELD}|[01][.,]\d+$)", re.IGNORECASE).search
@@ -34,12 +34,8 @@ class RecordBlock(NamedTuple):
     numbers: Sequence[int]
     records: Sequence[Any]
     columns: Columns | None = None
-
-
-class Header(NamedTuple):
-    line: int  # 0 if there is none
-    delimiter: str
-    names: list[str]
+    unit: str = "line"
+    """What the numbers count."""
 
 
 def source_name(path: str) -> str:
@@ -47,10 +43,11 @@ def source_name(path: str) -> str:
 
 
 def read_records(path: str, input_format: str | None) -> Iterator[RecordBlock]:
-    """`path` is a file, or - for stdin. Records are numbered by line."""
+    """`path` is a file, or - for stdin."""
     try:
         with ExitStack() as stack:
-            yield from _parse(_chunks(_open(path, stack)), path, input_format)
+            file = _open(path, stack)
+            yield from records_in(iter(lambda: file.read(BLOCK_CHARACTERS), ""), path, input_format)
     except (ValueError, OSError) as error:
         if isinstance(error, UsageError):
             raise
@@ -61,7 +58,7 @@ def _open(path: str, stack: ExitStack) -> io.TextIOWrapper:
     try:
         file = cast(io.BufferedReader, sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb")))  # noqa: PTH123, SIM115
     except OSError as error:
-        cause = "it is a URL, and build takes a file of URLs" if _IS_URL(path) else error.strerror
+        cause = "it is a URL, and build takes a file of URLs" if is_url(path) else error.strerror
         raise UsageError(f"cannot read {shown(path)}: {cause}") from None
     # Bytes that are not UTF-8 become surrogates, which are refused in the record that uses them.
     text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape")
@@ -69,34 +66,53 @@ def _open(path: str, stack: ExitStack) -> io.TextIOWrapper:
     return text
 
 
-def _chunks(file: io.TextIOWrapper) -> Iterator[str]:
-    """Whole lines, many at a time."""
-    while chunk := file.read(BLOCK_CHARACTERS):
-        rest = file.readline(MAX_LINE)
-        if len(rest) == MAX_LINE:
-            raise ValueError(f"a line is longer than {MAX_LINE:,} characters")
-        yield chunk + rest
+def records_in(
+    texts: Iterator[str], name: str, input_format: str | None = None, prefer_old_urls: bool = False
+) -> Iterator[RecordBlock]:
+    """The records of the file `name`, whose text comes in pieces. ValueError if the rest cannot be read.
 
-
-def _parse(chunks: Iterator[str], path: str, input_format: str | None) -> Iterator[RecordBlock]:
-    start = next(chunks, "")
+    With `prefer_old_urls`, a table of old and new addresses gives the old ones.
+    """
+    start = next(texts, "")
     if "\0" in start[:16]:  # as gzip, zip and office files have
-        raise ValueError("this is not a text file; save or unpack it as text, CSV or JSON Lines")
-    chunks, head = chain([start], chunks), start.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
+        raise ValueError("this is not a text file; save or unpack it as text, CSV or JSON")
+    texts = chain([start], texts)
+    if input_format in (None, "jsonl") and starts_array(start):
+        return _json_array(texts)
+    chunks, head = _whole_lines(texts), start.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
     first = next((text for line in head if (text := line.strip(PADDING)) and not text.startswith("#")), "")
+    if input_format == "text":
+        return _text_lines(chunks)
     if input_format == "jsonl" or (input_format is None and first.startswith("{")):
         return _json_lines(chunks)
-    header = _find_header(head) if input_format != "text" else None
-    if input_format is None and header is None:
-        if first.startswith("<"):
-            raise ValueError("this is XML or HTML; `crawler read` turns a sitemap into a list")
-        if first.startswith("["):
-            raise ValueError("this is a JSON array; write one record a line, as `jq -c '.[]'` does")
-        if os.path.splitext(path)[1].lower() in (".csv", ".tsv") or _LOOKS_LIKE_ROW(first):  # noqa: PTH122
-            input_format = "csv"
-    if header is None and input_format != "csv":
-        return _text_lines(chunks)
-    return _table(chunks, header or _single_column(first))
+    is_table = input_format == "csv" or name.lower().endswith((".csv", ".tsv"))
+    header = known_header(head)
+    if header is None and input_format is None and first.startswith("<"):
+        raise ValueError("this is XML or HTML; `crawler read` turns a sitemap into a list")
+    header = header or header_above_urls(head, is_table, prefer_old_urls)
+    if header or is_table or _LOOKS_LIKE_ROW(first):
+        return _table(chunks, header or single_column(first))
+    return _text_lines(chunks)
+
+
+def _whole_lines(texts: Iterator[str]) -> Iterator[str]:
+    """The same text, cut only at the ends of lines."""
+    unfinished = ""
+    for text in texts:
+        lines, end, unfinished = (unfinished + text).rpartition("\n")
+        if end:
+            yield lines + end
+        if len(unfinished) > MAX_LINE:
+            raise ValueError(f"a line is longer than {MAX_LINE:,} characters")
+    if unfinished:
+        yield unfinished
+
+
+def _json_array(texts: Iterator[str]) -> Iterator[RecordBlock]:
+    items, first = array_items(texts), 1
+    while records := list(islice(items, BLOCK_RECORDS)):
+        yield RecordBlock(range(first, first + len(records)), records, unit="record")
+        first += len(records)
 
 
 def _numbered(chunks: Iterator[str]) -> Iterator[tuple[range, list[str]]]:
@@ -114,7 +130,7 @@ def _text_lines(chunks: Iterator[str]) -> Iterator[RecordBlock]:
 
 def _spaced_line(line: str) -> str | ValueError:
     line = line.strip(PADDING)
-    if _IS_URL(line) and _MORE_THAN_URL(line):
+    if is_url(line) and _MORE_THAN_URL(line):
         return ValueError(f"{shown(line)} holds more than a URL; write a space within a URL as %20")
     return line
 
@@ -137,39 +153,12 @@ def _json_lines(chunks: Iterator[str]) -> Iterator[RecordBlock]:
         yield RecordBlock(numbers, list(map(record, lines)))
 
 
-def _find_header(head: list[str]) -> Header | None:
-    """Of the rows above the first record, the one that names most fields. Others are titles and notes."""
-    best, most = None, (0, 0)
-    for number, line in enumerate(head, 1):
-        rows = {each: next(csv.reader([line[:10_000]], delimiter=each, skipinitialspace=True), []) for each in ",;\t|"}
-        if any(_IS_URL(cell) for row in rows.values() for cell in row):
-            if best or _IS_URL(line):
-                break
-            continue
-        for delimiter, names in rows.items():
-            known = known_names(names)
-            if known > line.startswith("#") and (known, len(names)) > most:  # "# URLs" is a comment
-                best, most = Header(number, delimiter, names), (known, len(names))
-    return best
-
-
-def _single_column(first: str) -> Header:
-    delimiter = "\t" if "\t" in first else ";" if ";" in re.sub('"[^"]*"', "", first) else ","
-    row = next(csv.reader([first[:10_000]], delimiter=delimiter), [])
-    if any(cell.strip() for cell in row[1:]):
-        raise ValueError(
-            f"no header row names a loc or url column above {shown(first)}; "
-            "add one, such as loc,lastmod, or use --input-format text if each line is one URL"
-        )
-    return Header(0, delimiter, ["loc"])
-
-
 def _table(chunks: Iterator[str], header: Header) -> Iterator[RecordBlock]:
     names = header.names.copy()
     while not names[-1].strip():
         names.pop()
     try:
-        columns = Columns(names)
+        columns = Columns(names, header.url_column)
     except ValueError as error:
         raise ValueError(f"line {header.line}: {error}") from None
     lines = chain.from_iterable(map(io.StringIO, chunks))

@@ -1,6 +1,7 @@
 """From a user's records to valid, unique entries of one site."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -13,13 +14,12 @@ from crawler.sitemap.records.columns import CORE, SPELLINGS, Columns
 from crawler.sitemap.records.files import PADDING, RecordBlock
 from crawler.sitemap.records.typed_dates import AmbiguousDate, sitemap_date
 from crawler.sitemap.records.values import add_extensions, is_missing, number, page_url
+from crawler.sitemap.spelling import NORMAL_TEXT
 from crawler.sitemap.validity import faults, shown
 from crawler.spill.packed_set import PackedSet
-from crawler.urls import MAX_LENGTH, RIGHT_ESCAPE, origin_of
+from crawler.urls import MAX_LENGTH, origin_of
 
-# Most values are in their final form already. These patterns accept only such values, at a fraction of the cost.
-_PLAIN = r"[A-Za-z0-9\-._~!$&()*+,;=:@/?]*+"
-_FINAL_TARGET = rf"/{_PLAIN}(?:%(?:{RIGHT_ESCAPE}){_PLAIN})*+"
+# Most values are in their final form already. This pattern accepts only such dates, at a fraction of the cost.
 _FINAL_DATE = re.compile(
     r"[12]\d\d\d-(?!02-29|02-3|0[469]-31|11-31)(?:0[1-9]|1[012])-(?:0[1-9]|[12]\d|3[01])"
     r"(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d))?",
@@ -29,12 +29,15 @@ _MOST_IGNORED = 20
 
 
 class Intake:
-    """`place` is how a message names a record, without its number."""
+    """Turns blocks of records into entries, and counts what it leaves out. `source` names their file, if any."""
 
-    def __init__(self, options: BuildOptions, place: str, on_problem: Callable[[str], None] | None) -> None:
+    def __init__(self, options: BuildOptions, source: str | None, on_problem: Callable[[str], None] | None) -> None:
         self.duplicates = self.skipped = 0
+        self.not_indexable = Counter[str]()
+        """Records left out on the word of a column, by its name."""
         self.ignored: list[str] = []
-        self._options, self._place, self._on_problem = options, place, on_problem
+        self.guessed_column: str | None = None
+        self._options, self._source, self._on_problem = options, source, on_problem
         self._origin = ""
         self._is_final: Callable[[str], object] = lambda url: False
         self._columns_of = lru_cache(maxsize=256)(lambda keys: self._noting_ignored(Columns(keys)))
@@ -47,7 +50,7 @@ class Intake:
             try:
                 entry = self._from_row(record, columns) if columns else self._from_record(record)
             except ValueError as error:
-                self._refuse(position, error)
+                self._refuse(f"{block.unit} {position}", error)
                 continue
             if entry is None:
                 continue
@@ -61,7 +64,7 @@ class Intake:
         if isinstance(record, str):
             if self._is_final(record) and "/." not in record and MIN_LENGTH <= len(record) <= MAX_LENGTH:
                 return Entry(record)
-            return None if record.strip(PADDING)[:1] in "#" else self._entry(record)  # blank, or a comment
+            return None if _is_blank_or_comment(record) else self._entry(record)
         if type(record) is dict or isinstance(record, Mapping):
             return self._from_values([*record.values(), None], self._columns_of(tuple(record)))
         if isinstance(record, Entry):
@@ -74,19 +77,13 @@ class Intake:
         raise ValueError(f"{shown(record)} is neither a URL nor a record with a loc")
 
     def _from_row(self, row: list[Any], columns: Columns) -> Entry | None:
-        if len(row) != columns.width or not row[0].startswith("http"):
-            text = "".join(row).strip(PADDING)
-            if not text or (text.startswith("#") and not any(cell.startswith("http") for cell in row)):
-                return None
-            if "".join(row[columns.width :]).strip(PADDING):
-                raise ValueError(
-                    f"it has more than the {columns.width} cells of the header; quote any cell with a comma"
-                )
-            row += [None] * (columns.width - len(row))
-        row.append(None)
-        return self._from_values(row, columns)
+        return self._from_values(row, columns) if _complete(row, columns) else None
 
-    def _from_values(self, values: list[Any], columns: Columns) -> Entry:
+    def _from_values(self, values: list[Any], columns: Columns) -> Entry | None:
+        for name, place, objects_to in columns.objections:
+            if objects_to(str(values[place]).strip(PADDING)):
+                self.not_indexable[name] += 1
+                return None
         loc, lastmod, changefreq, priority = columns.core(values)
         given = columns.extensions and [(field, part, values[place]) for field, part, place in columns.extensions]
         return self._entry(loc, lastmod, changefreq, priority, given)
@@ -114,14 +111,14 @@ class Intake:
     def _require_one_site(self, loc: str) -> None:
         if not self._origin:
             self._origin = origin_of(loc)
-            self._is_final = re.compile(re.escape(self._origin) + _FINAL_TARGET).fullmatch
+            self._is_final = re.compile(f"{re.escape(self._origin)}/{NORMAL_TEXT}").fullmatch
         elif origin_of(loc) != self._origin:
             raise ValueError(
                 f"{shown(loc)} is not on {self._origin} like the first URL, and a sitemap covers one scheme and host"
             )
 
-    def _refuse(self, position: int, error: ValueError) -> None:
-        problem = f"{self._place} {position}: {error}"
+    def _refuse(self, place: str, error: ValueError) -> None:
+        problem = f"{self._source}, {place}: {error}" if self._source else f"{place}: {error}"
         if isinstance(error, AmbiguousDate):
             raise SitemapError(problem) from None
         if not self._options.skip_invalid:
@@ -132,7 +129,35 @@ class Intake:
 
     def _noting_ignored(self, columns: Columns) -> Columns:
         self.ignored = list(dict.fromkeys(self.ignored + columns.ignored))[:_MOST_IGNORED]
+        self.guessed_column = columns.guessed_name
         return columns
+
+
+def url_of_record(record: Any, columns: Columns | None) -> str | None:
+    """The URL alone, whatever the other fields hold. None for a blank line or a comment."""
+    if isinstance(record, ValueError):
+        raise record
+    if columns:
+        return page_url("the URL", columns.core(record)[0]) if _complete(record, columns) else None
+    if isinstance(record, dict):
+        return page_url("the URL", Columns(list(record)).core([*record.values(), None])[0])
+    return None if _is_blank_or_comment(str(record)) else page_url("the URL", record)
+
+
+def _is_blank_or_comment(line: str) -> bool:
+    return line.strip(PADDING)[:1] in ("", "#")
+
+
+def _complete(row: list[Any], columns: Columns) -> bool:
+    """Pads a table's row for `columns`. False if it is blank or a comment."""
+    if len(row) != columns.width or not row[0].startswith("http"):
+        if _is_blank_or_comment("".join(row)) and not any(cell.startswith("http") for cell in row):
+            return False
+        if "".join(row[columns.width :]).strip(PADDING):
+            raise ValueError(f"it has more than the {columns.width} cells of the header; quote any cell with a comma")
+        row += [None] * (columns.width - len(row))
+    row.append(None)
+    return True
 
 
 @lru_cache(maxsize=4096, typed=True)

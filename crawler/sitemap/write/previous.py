@@ -15,9 +15,9 @@ from pathlib import Path
 from crawler.errors import SitemapError
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.limits import MAX_BYTES
+from crawler.sitemap.spelling import spelling_of
 from crawler.sitemap.write.markup import DATED_INDEX_START, INDEX_START, URLSET_START, locs_in
 from crawler.spill.packed_set import PackedSet
-from crawler.urls import normalize
 
 _READ_BYTES = 1 << 17  # small enough to stay in the processor's cache
 _PARSED_AT_ONCE = 1_000
@@ -32,7 +32,7 @@ class _OtherLayout(Exception):
 def entries_in(path: Path) -> Iterator[Entry]:
     """What is whole of the sitemap at `path`, if there is one."""
     if path.is_file():
-        from crawler.sitemap.read.local import read_local
+        from crawler.sitemap.read.local import read_local  # loads lxml
 
         with suppress(OSError, SitemapError):
             yield from read_local(path, lambda problem: None)
@@ -101,9 +101,6 @@ def _own_loc_blocks(path: Path) -> Iterator[list[str]]:
 def _parsed_locs(path: Path) -> Iterator[str]:
     seen = PackedSet()
     for entry in entries_in(path):
-        try:
-            loc = normalize(entry.loc)
-        except ValueError:
-            continue  # no search engine could use it either
-        if seen.add(loc):
+        loc = spelling_of(entry.loc)
+        if loc and seen.add(loc):  # what is no URL cannot be lost
             yield loc

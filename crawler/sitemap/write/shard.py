@@ -11,21 +11,25 @@ from aiofiles.threadpool.binary import AsyncBufferedIOBase
 from crawler.sitemap.limits import MAX_BYTES, MAX_NEWS
 from crawler.sitemap.write.markup import NEWS_TAG, URLSET_END, URLSET_START
 
-BLOCK_BYTES = 1 << 20  # gathered before each hand-over to the disk thread
+BLOCK_BYTES = 1 << 18  # held for each open shard, before it goes to another thread
 GZIP_LEVEL = 4  # on sitemaps, twice the speed of the usual 6 for an eighth more bytes
 
 
 class Shard:
-    """A urlset file that takes up to `room` entries. It is compressed and written on the `disk` thread."""
+    """A urlset file that takes up to `room` entries. It is written on the `disk` thread.
 
-    def __init__(self, file: BufferedRandom, compress: bool, room: int, disk: Executor) -> None:
+    `compressor` is the thread that compresses it, or None for plain XML.
+    """
+
+    def __init__(self, file: BufferedRandom, room: int, disk: Executor, compressor: Executor | None) -> None:
         self.file, self.count = file, 0
         self._room, self._disk, self._loop = room, disk, asyncio.get_running_loop()
         self._file = AsyncBufferedIOBase(file, self._loop, disk)
         self._size, self._news = len(URLSET_START) + len(URLSET_END), 0
         self._block = bytearray(URLSET_START)
         # zlib's own gzip header holds neither a name nor a time.
-        self._gzip = zlib.compressobj(GZIP_LEVEL, wbits=31) if compress else None
+        self._gzip = zlib.compressobj(GZIP_LEVEL, wbits=31) if compressor else None
+        self._compressor = compressor
         self._packing: asyncio.Future[bytes] | None = None
 
     async def add(self, lines: list[str], start: int) -> int:
@@ -60,7 +64,7 @@ class Shard:
         if self._packing:
             await self._file.write(await self._packing)
         # Not awaited yet: this block is compressed while the caller makes the next.
-        self._packing = self._loop.run_in_executor(self._disk, self._gzip.compress, block)
+        self._packing = self._loop.run_in_executor(self._compressor, self._gzip.compress, block)
 
     def _fitting(self, lines: list[str]) -> list[str]:
         size, news = self._size, self._news

@@ -70,6 +70,7 @@ class SitemapWriter:
         self._open_shards: dict[str, Shard] = {}  # by section
         self._open_files: list[BufferedRandom] = []
         self._disk = ThreadPoolExecutor(1)  # our own, so that leaving can wait for its last write
+        self._compressor = ThreadPoolExecutor(1)  # apart, so that one section's write never waits for another's gzip
         self._staging: Staging | None = None  # stays None for stdout
         self._guard: Guard | None = None  # stays None without a previous sitemap
         self._sorter: Sorter | None = None
@@ -172,6 +173,7 @@ class SitemapWriter:
             self._sorter = Sorter(self._create(None))
 
     def _close(self) -> None:
+        self._compressor.shutdown(cancel_futures=True)
         self._disk.shutdown(cancel_futures=True)
         for file in self._open_files:
             with suppress(OSError):  # a full disk refuses the last buffer once more
@@ -215,7 +217,7 @@ class SitemapWriter:
             series = self.options.name if section == REST else f"{self.options.name}-{section}"
             name = f"{series}-{len(self._shard_names[section]) + 1}.xml{'.gz' if compress else ''}"
             self._shard_names[section].append(name)
-        self._open_shards[section] = Shard(self._create(name), compress, room, self._disk)
+        self._open_shards[section] = Shard(self._create(name), room, self._disk, self._compressor if compress else None)
         return self._open_shards[section]
 
     async def _end_shard(self, section: str) -> None:

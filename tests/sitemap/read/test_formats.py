@@ -59,6 +59,11 @@ def test_counts_of_the_public_samples():
         (f"<urlset><url><image:loc>{B}</image:loc><loc>{A}</loc></url></urlset>", [A]),
         (f"<urlset><!-- <url><loc>{B}</loc></url> --><url><loc>{A}</loc></url></urlset>", [A]),
         ("<urlset/>", []),
+        ("<br />\n<b>Notice</b>: it's unset<br />\n<?xml version='1.0'?>" + urlset(A, B), [A, B]),
+        ("Deprecated: x in y.php\n" + urlset(A), [A]),
+        pytest.param("<td>a long trace</td>" * 9000 + urlset(A), [A], id="long notice"),
+        (f"<urlset xmlns:x='urn:x'><x:url>{B}</x:url><url><loc>{A}</loc><x:lastmod>1999-01-01</x:lastmod>"
+         f"<priority xmlns='urn:y'>1</priority><x:image><x:loc>{B}</x:loc></x:image><x:news/></url></urlset>", [A]),
         (("<?xml version='1.0' encoding='ISO-8859-1'?>" + urlset(A + "é")).encode("latin-1"), [A + "é"]),
         ("<?xml version='1.0' encoding='utf-16'?>" + urlset(A + "é"), [A + "é"]),
         (urlset(A + "é").encode("utf-16"), [A + "é"]),
@@ -71,6 +76,12 @@ def test_counts_of_the_public_samples():
 )  # fmt: skip
 def test_forgives_without_changing_a_url(read, content, locs):
     assert read(content) == ([Entry(loc) for loc in locs], [])
+
+
+def test_an_extension_with_a_mistaken_namespace_is_read(read):
+    image = f"<image:image><image:loc>{B}</image:loc><x:loc>{C}</x:loc></image:image>"
+    content = f"<urlset xmlns:image='wrong' xmlns:x='urn:x'><url><loc>{A}</loc>{image}</url></urlset>"
+    assert read(content) == ([Entry(A, images=(B,))], [])
 
 
 def test_reads_every_field_even_with_undeclared_prefixes(read):
@@ -150,12 +161,24 @@ def test_problems_of_one_file_are_capped(read):
     assert (len(problems), problems[-1]) == (21, "sitemap.xml: 80 more entries could not be read")
 
 
-PIECES = st.sampled_from([*"a/?= \n>\xa0é\u2003\x01&", "&amp;", "&apos;", "&amp;apos;", "&lt;", "]]>", "<!--", "-->"])
+PIECES = st.sampled_from(
+    [*"a/?= \n>\xa0é\u2003\x85\uffff\U0001f600\x7f\x01&", "&amp;", "&apos;", "&amp;apos;", "&lt;", "]]>", "<!--", "-->"]
+)
 FIELDS = ["<lastmod>2024-05-06</lastmod>", "<changefreq>daily</changefreq>", "<priority>.5</priority>", " "]
-RECORDS = st.tuples(
-    st.lists(st.just("a") | st.just("&amp;") | PIECES, max_size=4).map("".join),
-    st.lists(st.sampled_from(FIELDS), max_size=2).map("".join),
-).map(lambda parts: f"<url><loc>{A}{parts[0]}</loc>{parts[1]}</url>\n")
+EXTENSIONS = [
+    "<image:image> <image:loc>{}</image:loc></image:image>",
+    "<image:image><image:loc>i</image:loc><image:title>{}</image:title></image:image>",
+    '<image:image><image:loc>i</image:loc><image:caption>hreflang="de" href="{}"</image:caption></image:image>',
+    '<xhtml:link rel="alternate"\nhreflang="de" href="{}" />',
+]
+TEXTS = st.lists(st.just("a") | st.just("&amp;") | PIECES | st.just('"'), max_size=4).map("".join)
+TEXTS |= TEXTS.map("<![CDATA[{}]]>".format)
+CHILDREN = st.sampled_from(FIELDS) | st.builds(str.format, st.sampled_from(EXTENSIONS), st.just(B) | TEXTS)
+RECORDS = st.builds(
+    "<url><loc>{}</loc>{}</url>\n".format,
+    st.just(A) | TEXTS.map(A.__add__),
+    st.lists(CHILDREN, max_size=3).map("".join),
+)
 
 
 @settings(max_examples=400)

@@ -1,6 +1,7 @@
 """`build` from files as people save them, and as a command."""
 
 import gzip
+import json
 
 import pytest
 from loopback import cli
@@ -33,6 +34,8 @@ def saved(tmp_path):
         TABLE.replace(",", "\t").encode("utf-16"),
         f"sep=;\nPages;;\n;;\n URL ;Last Modified;PRIORITY\n{SITE}/café;26.05.2024;0,8\n;;\n{SITE}/b\n",
         f'Source,{SITE}\n,Priority,Address,Updated,\n0,80%, "{SITE}/café","May 26, 2024",\n1,NULL,{SITE}/b,#N/A,\n',
+        f'[\n {{\n "url": "{SITE}/café", "lastmod": "2024-05-26", "priority": 0.8}} ,"{SITE}/b"]\n'.encode("utf-16"),
+        f"Export\n\nClicks;Top pages;Updated;Priority\n3;{SITE}/café;2024-05-26;0,8\n1;{SITE}/b;;\n",
         TABLE + "\ufeff" + TABLE.partition("\n")[2] + TABLE,
         f'{{"url": "{SITE}/café", "lastmod": "2024-05-26", "priority": 0.8}}\r\n\r\n"{SITE}/b"'.encode("utf-8-sig"),
     ],
@@ -51,6 +54,33 @@ def test_forms_of_one_table(saved, data):
 )
 def test_forms_of_one_list(saved, name, data):
     assert built(saved(data, name)) == [Entry(f"{SITE}/a,b"), Entry(f"{SITE}/c%20d")]
+
+
+def test_a_json_array_on_one_very_long_line(saved, tmp_path):
+    records = [{"loc": f"{SITE}/{number}", "note": "],\\" * 1000} for number in range(2500)]
+    assert [entry.loc for entry in built(saved(json.dumps(records)))] == [record["loc"] for record in records]
+
+
+def test_the_summary_names_a_guessed_column(saved, tmp_path):
+    summary = build(saved(f"Top pages\n{SITE}/a\n"), tmp_path / "out")
+    assert (summary.listed, summary.hints) == (1, ["The URLs were taken from the column 'Top pages'."])
+
+
+def test_what_a_crawlers_export_marks_as_no_page_is_left_out_and_counted(saved, tmp_path):
+    rows = [
+        "Address,Content Type,Status Code,Indexability,Status",
+        "http://example.com/,text/html,301,Non-Indexable,",
+        f"{SITE}/,text/html,200,Indexable,0",
+        f"{SITE}/paper,application/pdf,,,draft",
+        f"{SITE}/gone,text/html,404.0,Non-Indexable,",
+        f"{SITE}/banned,,0,Non-Indexable,",
+        f"{SITE}/copy,text/html,200,Non-Indexable,",
+        f"{SITE}/style,text/css,200,Indexable,",
+    ]
+    path = saved("\n".join(rows))
+    assert [entry.loc for entry in built(path)] == [f"{SITE}/", f"{SITE}/paper"]
+    assert build(path, tmp_path / "out").not_indexable == {"Status Code": 3, "Indexability": 1, "Content Type": 1}
+    assert "Left out 3 URLs that the column 'Status Code'" in cli("build", path, "-o", "-").stderr
 
 
 def test_extensions_in_columns(saved):
@@ -111,7 +141,13 @@ def test_date_spellings(typed, order, expected):
         (f"{SITE}/a".encode("utf-16")[:-1], "truncated"),
         (f'{{"loc": "{SITE}/a"}}\n{{"loc": ', "line 2: this is not one JSON record"),
         (f'{{"loc": "{SITE}/a"}}{{"loc": "{SITE}/b"}}', "line 1: there is more"),
-        (f'["{SITE}/a"]', "JSON array"),
+        (f'["{SITE}/a", 7]', "record 2: 7 is neither"),
+        (f'["{SITE}/a"', "cut off after record 1"),
+        (f'["{SITE}/a", {{"loc": ', "record 2 of the JSON array is not valid"),
+        (f'["{SITE}/a" "{SITE}/b"]', "a comma or ] must follow record 1"),
+        (f'["{SITE}/a"]["{SITE}/b"]', "more after the JSON array"),
+        (f"From,To\n{SITE}/a,{SITE}/b\n", "the columns 'From' and 'To' hold URLs"),
+        (f"about\n{SITE}/a\n", "line 1: loc 'about'"),
         ("<urlset/>", "crawler read"),
         (gzip.compress(b"x", mtime=0), "not a text file"),
         pytest.param("x" * 9_000_000, "a line is longer", id="long line"),
