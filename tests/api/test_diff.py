@@ -101,6 +101,8 @@ def test_a_copy_of_the_index_alone_gets_a_warning(tmp_path):
     ("text", "cause"),
     [
         (f"loc,lastmod\n{A},\n", "crawler build"),
+        (f"Clicks;Top pages\n3;{A}\n", "crawler build"),
+        (f'[\n "{A}"]', "crawler build"),
         (f'{{"loc": "{A}"}}\n', "crawler build"),
         (f"This XML file does not appear to have any style information.\n{urlset(A)}", "a browser's view"),
     ],

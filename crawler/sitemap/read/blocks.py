@@ -17,6 +17,8 @@ OPAQUE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z
 _STARTS_OPAQUE = re.compile(r"<[!?]").search
 PREFIX = r"(?:[\w.-]++:)?"
 _START_TAG = re.compile(rf"""<({PREFIX}([\w.-]++))(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""")
+_HEADER_AND_ROW = r"(?=[^\n]*?[,;\t])[^\n#</]++\n(?=[^\n<]*?[,;\t])[^\n<]*?https?://"
+_STARTS_RECORDS = re.compile(rf'\s*+(?:\{{|\[\s*+["{{]|loc,|{_HEADER_AND_ROW})').match
 _LATE_ROOT = re.compile(rf"<{PREFIX}(?:urlset|sitemapindex|rss|feed)[\s>]", re.IGNORECASE)
 
 
@@ -91,8 +93,11 @@ def _layout(head: str) -> Layout | None:
         raise Unreadable("it is not a sitemap: it is binary, or Unicode text that is not saved as UTF-8")
     if head.lstrip().startswith("This XML file does not appear"):
         raise Unreadable("it is a browser's view of a sitemap; save the file itself, or name its URL")
-    if start == "{" or head.startswith("loc,"):
-        raise HoldsRecords("it holds JSON or CSV records, not a sitemap; `crawler build` makes one of them")
+    if _STARTS_RECORDS(head):
+        raise HoldsRecords(
+            "it holds JSON or CSV records, not a sitemap; "
+            "`crawler build` makes one of them, and `crawler check --live` tries their URLs"
+        )
     visible = masked(head)
     root = _START_TAG.search(visible)
     if root and start == "<" and (root[2].lower() == "html" or "<!doctype html" in visible[: root.start()].lower()):

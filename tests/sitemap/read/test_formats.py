@@ -60,7 +60,7 @@ def test_counts_of_the_public_samples():
         (f"<urlset><!-- <url><loc>{B}</loc></url> --><url><loc>{A}</loc></url></urlset>", [A]),
         ("<urlset/>", []),
         ("<br />\n<b>Notice</b>: it's unset<br />\n<?xml version='1.0'?>" + urlset(A, B), [A, B]),
-        ("Deprecated: x in y.php\n" + urlset(A), [A]),
+        ("Deprecated: x, y in z.php\n" + urlset(A), [A]),
         pytest.param("<td>a long trace</td>" * 9000 + urlset(A), [A], id="long notice"),
         (f"<urlset xmlns:x='urn:x'><x:url>{B}</x:url><url><loc>{A}</loc><x:lastmod>1999-01-01</x:lastmod>"
          f"<priority xmlns='urn:y'>1</priority><x:image><x:loc>{B}</x:loc></x:image><x:news/></url></urlset>", [A]),
