@@ -40,6 +40,8 @@ def entries_in(path: Path) -> Iterator[Entry]:
 
 def loc_blocks(path: Path) -> Iterator[list[str]]:
     """The URLs of the sitemap at `path`, each once and in our own spelling, whichever tool wrote it."""
+    if not path.is_file():
+        return
     shards = shards_of(path)
     files = [path] if shards is None else [path.with_name(name) for name in shards]
     given = 0
@@ -81,8 +83,6 @@ def _open(path: Path) -> BufferedIOBase:
 
 
 def _own_loc_blocks(path: Path) -> Iterator[list[str]]:
-    if not path.is_file():
-        return
     try:
         with _open(path) as file:
             if file.read(len(URLSET_START)) != URLSET_START:
@@ -95,7 +95,7 @@ def _own_loc_blocks(path: Path) -> Iterator[list[str]]:
                     raise _OtherLayout
                 yield locs
     except _DAMAGE:
-        raise _OtherLayout from None  # the parser saves what is whole
+        raise _OtherLayout from None  # the parser saves what is whole, and looks for a shard in folders too
 
 
 def _parsed_locs(path: Path) -> Iterator[str]:

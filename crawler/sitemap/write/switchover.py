@@ -96,6 +96,7 @@ class Switchover:
         published = self._index.with_name(name)
         if name not in self._previous or not published.exists():
             return True
+        filecmp.clear_cache()  # it would trust sizes and times, which are coarse on some disks
         return not filecmp.cmp(self._staging.folder / name, published, shallow=False)
 
     def _stage_index(self, file_name: str, lastmods: dict[str, str | None], renamed: dict[str, str]) -> None:

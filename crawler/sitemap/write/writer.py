@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import errno
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
@@ -260,6 +261,8 @@ class SitemapWriter:
         try:
             yield
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):  # a full disk is never a mistake in the options
+                kind = OutputError
             raise kind(f"cannot write to {self._folder()}: {error.strerror or error}") from error
 
     def _folder(self) -> str:

@@ -60,6 +60,13 @@ def test_another_tools_urls_count_once_and_in_any_spelling(tmp_path):
         write(list(map(Entry, kept)), tmp_path)
 
 
+def test_an_index_that_looks_like_ours_may_keep_its_shards_in_a_folder(tmp_path):
+    write(pages(5), tmp_path, sitemap_url=f"{SITE}/maps/")
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "sitemap-1.xml.gz").rename(tmp_path / "maps" / "sitemap-1.xml.gz")
+    assert len(previous_locs(tmp_path)) == 5
+
+
 def test_previous_locs_of_our_own_files_even_when_changed_or_damaged(tmp_path):
     assert previous_locs(tmp_path) == previous_locs("-") == []
     entries = [FULL, *pages(9000, "a&amp;b'")]

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from loopback import cli
+from loopback import cli, html
 from sitemaps import SITE, pages, snapshot, texts, write
 
-from crawler import OutputError, UsageError, build
+from crawler import OutputError, UsageError, build, crawl
 from crawler.sitemap.write.guard import GuardRefusal
 from crawler.sitemap.write.sections import Sections
 from crawler.urls import matcher, normalize
@@ -39,6 +39,12 @@ def test_each_section_has_its_shards_and_its_count(tmp_path, sort):
     }
     assert texts(done.files[0]) == [f"{SITE}/{Path(path).name}" for path in done.files[1:]]
     assert done.sections == {"blog": 2, "shop": 3, "never": 0, "": 1}
+
+
+def test_a_crawl_writes_sections(serve, tmp_path):
+    site = serve({"/": html("/blog/a"), "/blog/a": html(body="A post")})
+    crawl(site.url, tmp_path, section={"blog": "/blog/*"})
+    assert texts(tmp_path / "sitemap-blog-1.xml.gz") == [f"{site.url}blog/a"]
 
 
 def test_a_section_is_guarded_once_it_would_lose_ten(tmp_path):

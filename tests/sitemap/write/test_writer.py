@@ -177,3 +177,18 @@ def test_a_full_disk_keeps_the_previous_sitemap(tmp_path, flags):
     )  # fmt: skip
     assert (result.returncode, result.stderr) == (1, f"Error: cannot write to {tmp_path}: File too large\n")
     assert snapshot(tmp_path) == before
+
+
+@posix
+@pytest.mark.parametrize("arguments", [["build", "-", "-o", "-"], ["check", "-"]])
+def test_a_full_folder_for_temporary_files_is_named(tmp_path, arguments):
+    import resource
+
+    result = cli(
+        *arguments,
+        input="\n".join(entry.loc for entry in pages(10_000, "x" * 1500)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "TMPDIR": str(tmp_path)},
+    )
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"Error: cannot write to {tmp_path}, the folder for temporary files: ")
