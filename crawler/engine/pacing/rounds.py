@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 # When a round is over. The counts are replies for each slot.
 LEAST_REPLIES = 2.5  # with fewer, most would be the quick ones among the first requests
-SLOW_REPLIES = 1.0  # behind a cache only the slow replies tell about the backend, so the round waits for these
-SLOW = 1.2  # times the round's mean
+SLOW = 1.2  # times the mean. Behind a cache only slow replies tell about the backend, so each slot is to have one
 MOST_REPLIES = 12  # where all replies are alike, no slow ones will come
 PATIENCE = 1.0  # seconds, after which the least replies will do
+AGES = 4  # but not before this many times the median age of the requests under way: time to pass a queue twice
 CAREFUL_SLOTS, CAREFUL_PATIENCE = 12, 2.0  # a careful round takes the replies of at least this many slots
 CAREFUL_SECONDS = 0.25  # and this long, so that judging a quick host costs no CPU to speak of
 MOST_KEPT = 1_000  # times; more would add no precision
@@ -86,15 +86,13 @@ class Round:
 
     def end_if_complete(self, now: float) -> bool:
         slots = max(self.slots, CAREFUL_SLOTS) if self._careful else self.slots
-        seconds = now - self.began
-        if self._replies < LEAST_REPLIES * slots or (self._careful and seconds < CAREFUL_SECONDS):
+        if self._replies < LEAST_REPLIES * slots or not self._times:
             return False
-        if self._replies < MOST_REPLIES * slots and seconds < (CAREFUL_PATIENCE if self._careful else PATIENCE):
-            slow = SLOW * fmean(self._times)
-            if sum(map(slow.__lt__, self._times)) < SLOW_REPLIES * slots:
-                return False
-        self._ended = now
-        return True
+        if self._careful and now - self.began < CAREFUL_SECONDS:
+            return False
+        if self._replies >= MOST_REPLIES * slots or self._has_lasted(now) or self._slow_replies() >= slots:
+            self._ended = now
+        return self._ended == now
 
     def timing(self) -> Timing:
         """For a round that has ended. It improves as the last replies come in."""
@@ -103,6 +101,14 @@ class Round:
             misses, at_once = _misses(times), self._busy_total / self._batches
             self._timing = Timing(at_once, _estimate(times), _estimate(misses) if misses else None)
         return self._timing
+
+    def _has_lasted(self, now: float) -> bool:
+        middle_age = now - self._under_way[len(self._under_way) // 2].at if self._under_way else 0
+        return now - self.began >= max(CAREFUL_PATIENCE if self._careful else PATIENCE, AGES * middle_age)
+
+    def _slow_replies(self) -> int:
+        slow = SLOW * fmean(self._times)
+        return sum(seconds > slow for seconds in self._times)
 
     def _overdue(self) -> list[float]:
         """Likely times for the slow requests still under way, without which a growing queue would show late."""

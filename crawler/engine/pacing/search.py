@@ -9,7 +9,7 @@ START = 4  # fewer than one browser opens
 LEAST = 2  # so that one slow page never stops the crawl
 CEILING = 64
 QUICK_CEILING = 32  # where replies are quick our own CPU is the limit, and more connections only cost
-OVER_CAPACITY = 1.25  # keeps the backend busy, while a request waits there about a third of its service time
+OVER_CAPACITY = 1.27  # keeps the backend busy, while a request waits there about a third of its service time
 
 GROWTH = 1.8  # for each round: a small host is never far overrun, and a large one is in full use within seconds
 KNOWN_GROWTH = 3.0  # up to where an earlier run ended; the host may have become smaller since
