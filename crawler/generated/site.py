@@ -11,11 +11,11 @@ field flint forest frost garden glacier granite grove harbor hazel heron hill ho
 lagoon lake lantern larch lemon linen maple marble marsh meadow mill mist moss north oak ocean olive orchard otter
 pearl pebble pine plum pond poplar prairie quarry rain raven reed ridge river robin saddle sage sail salt shore
 """
-_WORDS = _VOCABULARY.split()
+WORDS = _VOCABULARY.split()
 _SECTIONS = ("guide", "news", "shop", "help", "blog", "places", "people")
 # A page's path and link, lacking only the number. A table, because the server must cost far less than the crawl.
-_PATHS = [f"/{_SECTIONS[n % len(_SECTIONS)]}/{word}-%d.html" for n, word in enumerate(_WORDS * len(_SECTIONS))]
-_LINKS = [f'<li><a href="{path}">{_WORDS[n % len(_WORDS)].title()}</a></li>' for n, path in enumerate(_PATHS)]
+_PATHS = [f"/{_SECTIONS[n % len(_SECTIONS)]}/{word}-%d.html" for n, word in enumerate(WORDS * len(_SECTIONS))]
+_LINKS = [f'<li><a href="{path}">{WORDS[n % len(WORDS)].title()}</a></li>' for n, path in enumerate(_PATHS)]
 _HOME_LINK = '<li><a href="/">Home</a></li>'
 _NUMBER = re.compile(r"-([1-9][0-9]{0,9})\.html").search
 _PROSE_SPAN = 100_003  # a prime: the offsets at which a page's text may start
@@ -48,7 +48,7 @@ class Site:
         return number if number < self.pages and self.path(number) == path else None
 
     def html(self, number: int) -> bytes:
-        title = _title(number)
+        title = title_of(number)
         top, bottom = _TOP % (title, self._menu_markup, title), _BOTTOM % _markup(self._related(number))
         room = max(0, self.page_size - len(top) - len(bottom))
         start = self._prose.index(" ", number * 7919 % _PROSE_SPAN) + 1
@@ -84,16 +84,16 @@ def _markup(numbers: Iterable[int]) -> str:
     return "".join([_LINKS[number % kinds] % number if number else _HOME_LINK for number in numbers])
 
 
-def _title(number: int) -> str:
+def title_of(number: int) -> str:
     """The number spelled in words, so that no two pages have the same letters."""
-    rest, last = divmod(number, len(_WORDS))
-    return f"{_title(rest)} {_WORDS[last]}" if rest else _WORDS[last].title()
+    rest, last = divmod(number, len(WORDS))
+    return f"{title_of(rest)} {WORDS[last]}" if rest else WORDS[last].title()
 
 
 def _prose(length: int) -> str:
     random, sentences = Random(1), []
     while length > 0:
-        words = random.choices(_WORDS, k=random.randint(6, 16))
+        words = random.choices(WORDS, k=random.randint(6, 16))
         words[3] = random.choice(("%s", "%s,", "<em>%s</em>", "<code>%s</code>")) % words[3]
         sentences.append(" ".join(words).capitalize() + random.choice((". ", ". ", ". ", ".</p>\n<p>")))
         length -= len(sentences[-1])

@@ -6,17 +6,22 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from html import unescape
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import fmean, median
 
 import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from loopback import cli
+from loopback import cli, html, plain
 from lxml import etree
 
+import crawler
+from crawler.generated.backend import Backend, mean_seconds
 from crawler.generated.server import serving
+from crawler.generated.shop import Shop
 from crawler.generated.site import Site
 from crawler.options.bench import SiteOptions
 
@@ -128,11 +133,113 @@ def test_the_users_proxy_is_not_asked_for_the_generated_site(serve):
     assert (done.returncode, proxy.hits) == (0, []), done.stderr
 
 
-@pytest.mark.parametrize("flag", ["--pages=0", "--pages=10000001", "--latency=slow", "--concurrency=0", "--output=-"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--pages=0",
+        "--pages=10000001",
+        "--latency=slow",
+        "--concurrency=0",
+        "--output=-",
+        "--workers=4",
+        "--max-pages=5",
+    ],
+)
 def test_a_bad_option_gets_one_line(flag):
     done = cli("bench", flag)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert flag.partition("=")[0] in done.stderr
+
+
+def test_the_backend_is_uneven_and_skipped_by_the_cached_share():
+    backend = Backend(SiteOptions(backend=100, cached=70))
+    delays = [backend.delay(b"/%d" % number, 0) for number in range(5_000)]
+    misses = [delay for delay in delays if delay]
+    assert len(misses) == pytest.approx(1_500, rel=0.1)
+    assert (median(misses), fmean(misses)) == pytest.approx((0.1, mean_seconds(100)), rel=0.1)
+    assert backend.take_figures() == {"requests": 5_000, "mean_wait": 0}
+
+
+def test_requests_beyond_the_workers_wait_their_turn():
+    backend = Backend(SiteOptions(backend=100, workers=2))
+    first, *others = [backend.delay(b"/", 10) for _ in range(5)]
+    assert others == pytest.approx([first, 2 * first, 2 * first, 3 * first])
+    assert backend.take_figures() == pytest.approx({"requests": 5, "mean_wait": 4 * first / 5})
+    assert backend.delay(b"/", 20) == pytest.approx(first)
+
+
+def walk(shop):
+    pages, waiting = {}, ["/"]
+    while waiting:
+        if (target := waiting.pop()) not in pages:
+            pages[target] = shop.html(target).decode()
+            waiting += map(unescape, re.findall(r'<a href="([^"]*)"', pages[target]))
+    return pages
+
+
+def test_the_shop_has_many_addresses_for_each_page_and_changes_overnight():
+    shop = Shop(500)
+    before = walk(shop)
+    assert 7.2 < len(before) / len(shop.paths()) < 8.2
+    shop.pass_night()
+    after = walk(shop)
+    assert {target for target, page in after.items() if f'canonical" href="{target}"' in page} == set(shop.paths())
+    old, new = ({path for path in pages if re.fullmatch(r"/products/[^?]*", path)} for pages in (before, after))
+    assert (len(new - old), len(old - new), sum(before[path] != after[path] for path in old & new)) == (1, 1, 3)
+
+
+def test_the_served_shop_has_no_validators_and_reports_its_backend():
+    def ask(path):
+        client.request("GET", path)
+        reply = client.getresponse()
+        assert not (reply.getheader("ETag") or reply.getheader("Last-Modified"))
+        return reply.read()
+
+    shop = Shop(30)
+    with serving(SiteOptions(pages=30, backend=1), shop=True) as origin, closing(HTTPConnection(origin[7:])) as client:
+        ask("/-/night")
+        shop.pass_night()
+        assert [ask(path) for path in shop.paths()] == [shop.html(path) for path in shop.paths()]
+        assert json.loads(ask("/-/figures"))["requests"] == len(shop.paths())
+
+
+def test_a_generated_site_with_a_limited_backend_is_crawled_whole():
+    assert crawler.bench(pages=40, backend=2, workers=2, cached=50, processes=0).listed == 40
+
+
+@pytest.fixture
+def own_site(serve):
+    pages = {f"/{name}": html(body=f"All about {name}") for name in ("a", "b", "c", "private")}
+    return serve({"/": html(*pages), "/robots.txt": plain("User-agent: *\nDisallow: /private"), **pages})
+
+
+def test_a_url_is_measured_within_its_robots_txt_and_nothing_is_written(own_site, tmp_path):
+    done = cli("bench", own_site.origin, "-H", "X-Key: 1", "--concurrency", 3, "--json", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    figures = json.loads(done.stdout)
+    assert (figures["pages"], figures["failed"], figures["files"]) == (4, 0, [])
+    assert "/private" not in {hit.target for hit in own_site.hits}
+    assert {hit.headers["X-Key"] for hit in own_site.hits} == {"1"}
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_url_takes_a_page_limit_and_the_options_for_it_in_a_config_file(own_site, tmp_path):
+    (tmp_path / "both.toml").write_text("pages = 9\nmax-pages = 2\nprocesses = 0\n")
+    done = cli("bench", own_site.origin, "--config", tmp_path / "both.toml")
+    assert re.match(r"Pages +2 in .*Concurrency \d+", done.stdout, re.DOTALL), done.stderr
+
+
+@pytest.mark.parametrize("option", [{"pages": 5}, {"latency": 0}, {"output": "kept"}])
+def test_a_url_refuses_the_options_of_the_generated_site(own_site, option):
+    with pytest.raises(crawler.UsageError, match=f"--{next(iter(option))} is for the generated site"):
+        crawler.bench(own_site.origin, **option)
+    assert not own_site.hits
+
+
+def test_a_site_without_a_page_gives_an_error_instead_of_figures(serve):
+    done = cli("bench", serve({}).origin, "--processes", 0)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "404" in done.stderr
 
 
 def in_harness(code, *arguments):

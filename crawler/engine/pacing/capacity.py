@@ -19,6 +19,9 @@ UNLIMITED_ODDS = 4  # before any evidence; these odds keep chance from ending th
 SHARPNESS = 8  # of the bend: with uneven pages, a queue starts to form a little below the capacity
 SLOPE = 1.1  # a little above proportion, since a wait adds more to the mean logarithm than to the mean
 
+# Where the misses took this share of the time in so many rounds, the overall time tells only the luck of the cache.
+DOMINANT_MISSES, RECENT = 0.75, 2
+
 Point = tuple[float, Estimate]  # the requests at once, and the reply time
 
 
@@ -30,11 +33,14 @@ class Capacity:
         self._overall_misfits = _misfits(self._overall)
         # A cache's hits hide the queue at the backend, so the misses get a fit of their own.
         misses = [(each.at_once, each.misses) for each in timings if each.misses]
-        self._misses_misfits = _misfits(misses) if misses else self._overall_misfits
+        self._fits = [_misfits(misses)] if misses else []
+        only_misses_tell = all(each.misses and each.misses_share > DOMINANT_MISSES for each in timings[-RECENT:])
+        if not only_misses_tell:
+            self._fits.append(self._overall_misfits)
 
     def quantile(self, chance: float) -> float:
         """The number that the capacity lies below with this chance, by the more cautious fit."""
-        return min(_quantile(self._overall_misfits, chance), _quantile(self._misses_misfits, chance))
+        return min(_quantile(misfits, chance) for misfits in self._fits)
 
     def surprise(self, last: int) -> float:
         """How much better the fit is, in chi-squared, if the `last` rounds are taken to be of another host."""

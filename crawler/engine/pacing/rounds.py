@@ -23,7 +23,7 @@ LEAST_SECONDS = 1e-5  # a time of zero has no logarithm
 LEAST_VARIANCE = 0.5  # replies that stand in one queue look alike, but their mean is no surer for that
 PAGE_VARIANCE = 0.05**2  # each round asks for other pages, so no number of replies makes it exact
 MISS = 2.3  # times the lower quartile, which is a hit wherever a cache matters
-LEAST_MISSES, MISSES_SHARE = 3, 0.3  # a number, and a share of the round's time
+LEAST_MISSES, LEAST_MISSES_SHARE = 3, 0.3  # fewer, or with less of the round's time, may be the network's jitter
 
 
 class Estimate(NamedTuple):
@@ -39,6 +39,8 @@ class Timing(NamedTuple):
     at_once: float
     overall: Estimate
     misses: Estimate | None
+    misses_share: float
+    """Of the time of all replies."""
 
     @property
     def is_quick(self) -> bool:
@@ -97,9 +99,7 @@ class Round:
     def timing(self) -> Timing:
         """For a round that has ended. It improves as the last replies come in."""
         if not self._timing:
-            times = self._times + self._overdue()
-            misses, at_once = _misses(times), self._busy_total / self._batches
-            self._timing = Timing(at_once, _estimate(times), _estimate(misses) if misses else None)
+            self._timing = _timing_of(self._times + self._overdue(), self._busy_total / self._batches)
         return self._timing
 
     def _has_lasted(self, now: float) -> bool:
@@ -119,11 +119,12 @@ class Round:
         return [seconds for seconds in likely if seconds > mean]
 
 
-def _misses(times: Sequence[float]) -> Sequence[float]:
-    """The times that look like cache misses; none if they are too slight to be more than the network's jitter."""
-    divide = MISS * sorted(times)[len(times) // 4]
-    misses = [seconds for seconds in times if seconds > divide]
-    return misses if len(misses) >= LEAST_MISSES and sum(misses) >= MISSES_SHARE * sum(times) else []
+def _timing_of(times: Sequence[float], at_once: float) -> Timing:
+    lower_quartile = sorted(times)[len(times) // 4]
+    misses = [seconds for seconds in times if seconds > MISS * lower_quartile]
+    share = sum(misses) / sum(times)
+    more_than_jitter = len(misses) >= LEAST_MISSES and share >= LEAST_MISSES_SHARE
+    return Timing(at_once, _estimate(times), _estimate(misses) if more_than_jitter else None, share)
 
 
 def _estimate(times: Sequence[float]) -> Estimate:
