@@ -24,7 +24,7 @@ _NAMES_BY_MODULE = {
     "options.crawl": "CrawlOptions",
     "options.read": "CheckOptions ReadOptions",
     "api.read": "read read_async",
-    "results": "CrawlFailed Page Pattern Reason Summary",
+    "results": "CrawlFailed FailedOn Page Pattern Reason Summary",
     "html.analysis": "Analysis Analyzer",
     "html.analyzer": "HtmlAnalyzer",
     "sitemap.changes": "Change",

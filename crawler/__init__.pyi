@@ -45,6 +45,7 @@ from crawler.options.crawl import CrawlOptions as CrawlOptions
 from crawler.options.read import CheckOptions as CheckOptions
 from crawler.options.read import ReadOptions as ReadOptions
 from crawler.results import CrawlFailed as CrawlFailed
+from crawler.results import FailedOn as FailedOn
 from crawler.results import Page as Page
 from crawler.results import Pattern as Pattern
 from crawler.results import Reason as Reason

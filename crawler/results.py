@@ -27,16 +27,18 @@ class Reason(StrEnum):
     TOO_LONG = "url-too-long", "2,048 characters or more."
     TOO_DEEP = "max-depth", "Beyond --max-depth."
     PAGE_LIMIT = "max-pages", "Still queued when --max-pages was reached."
-    TRAP = "trap", "Part of an endless set of URLs (--trust)."
+    TIME_LIMIT = "max-time", "Not reached before --max-time was over."
+    UNLINKED = "unlinked", "In the previous sitemap, but no page links to it now."
+    TRAP = "trap", "Part of a set of URLs in which the crawl kept finding nothing new (--trust)."
     PARAMETER = "parameter", "Not requested: a sample of the URLs with its parameters gave no page (--keep-param)."
     REDIRECT = "redirect", "Redirects to another URL."
-    NOT_HTML = "not-html", "Its Content-Type is not HTML (--documents)."
+    NOT_HTML = "not-html", "Its Content-Type is not HTML."
     MISSING_BODY = "missing-body", "The reply is blank."
     NOINDEX = "noindex", "Marked noindex (--ignore-noindex)."
     CANONICAL = "canonical", "Names another URL as its canonical (--ignore-canonical)."
     DUPLICATE = "duplicate", "Another address of a listed page, with the same content (--trust)."
     VIEW = "view", "A sorted, filtered or empty view, with no content of its own (--keep-param, --trust)."
-    NO_LIST = "no-list", "Matches --no-list, or is a start page outside --include."
+    NO_LIST = "no-list", "Matches --no-list or no --list-only, or is a start page outside --include."
     BROKEN = "broken", "Answers with a lasting error, such as 404."
     SOFT_404 = "soft-404", "Answers 200, but with what the site says for an address that does not exist (--trust)."
     REDIRECT_LOOP = "redirect-loop", "Its redirects never end."
@@ -47,6 +49,7 @@ class Reason(StrEnum):
 
 BROKEN_LINKS = frozenset({Reason.BROKEN, Reason.SOFT_404, Reason.REDIRECT_LOOP})
 INCOMPLETE = frozenset({Reason.UNREACHABLE, Reason.TOO_LARGE, Reason.TOO_COMPLEX})
+NOT_REACHED = frozenset({Reason.UNREACHABLE, Reason.TIME_LIMIT})  # such a URL keeps the entry that it had
 FAILURES = BROKEN_LINKS | INCOMPLETE
 
 
@@ -129,6 +132,14 @@ class Summary:
     kept: int = 0
     """Listed on the word of an earlier run, because they fail for now."""
     kept_examples: list[Page] = field(default_factory=list)
+    trusted: int = 0
+    """Listed on the word of an earlier run without a request, because of --revisit or --max-time."""
+    errors_so_far: int = 0
+    """URLs that have failed, for a progress line. `failed` has the final count."""
+    growing: str = ""
+    """The pattern that has most of the latest requests, for a progress line."""
+    unpublished: list[str] = field(default_factory=list)
+    """Other hosts whose previous sitemap was kept, because the new one had lost too many URLs."""
     limit_reached: bool = False
     traps: dict[str, int] = field(default_factory=dict)
     """URLs cut, by pattern."""
@@ -140,7 +151,7 @@ class Summary:
     added: list[str] | None = None
     """The listed URLs that the previous sitemap lacked. None if there was no previous sitemap."""
     removed: dict[str, list[str]] | None = None
-    """The previous sitemap's URLs that are no longer listed, by reason, or under "unlinked"."""
+    """The previous sitemap's URLs that are no longer listed, by reason."""
     crawl_ended: bool = False
     """Every URL has its verdict. With an `error`, it was the publishing that failed or was refused."""
     files: list[str] = field(default_factory=list)
@@ -172,7 +183,7 @@ class Summary:
     @property
     def complete(self) -> bool:
         """False if some pages stayed unreachable or were past a limit."""
-        return not (self.kept or self.count(INCOMPLETE))
+        return not (self.kept or self.unpublished or self.count(INCOMPLETE))
 
 
 class CrawlFailed(CrawlerError):
@@ -181,3 +192,7 @@ class CrawlFailed(CrawlerError):
     def __init__(self, message: str, summary: Summary) -> None:
         super().__init__(message)
         self.summary = summary
+
+
+class FailedOn(CrawlFailed):
+    """The sitemap was published, but the crawl found something that `fail_on` names."""

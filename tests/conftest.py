@@ -38,4 +38,6 @@ def crawl(serve, tmp_path):
 @pytest.fixture
 def quick_retries(monkeypatch):
     monkeypatch.setattr("crawler.rules.retry.FIRST_BACK_OFF", 0.01)
-    monkeypatch.setattr("crawler.engine.host.PATIENCE", 1.0)
+    monkeypatch.setattr("crawler.engine.health.PATIENCE", 1.0)
+    monkeypatch.setattr("crawler.engine.review.PATIENCE", 1.0)
+    monkeypatch.setattr("crawler.engine.review.FIRST_WAIT", 0.02)

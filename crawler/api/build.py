@@ -53,10 +53,10 @@ def build(
     `options` are those of `crawler build`. With `skip_invalid`, `on_problem` hears of each record left out.
     """
     if isinstance(records, AsyncIterable):
-        return run(build_async(records, output, on_problem=on_problem, **options))
+        return run(build_async(records, output, on_problem=on_problem, **options), "build")
     job = _Job(records, BuildOptions.of({"output": output, **options}), on_problem)
     # The records are drawn while no loop runs, so that their source may itself block: an ORM, or `crawler.read`.
-    with closing(job.blocks(records)) as blocks, closing(iterate(job.steps())) as steps:  # type: ignore[type-var]
+    with closing(job.blocks(records)) as blocks, closing(iterate(job.steps(), "build")) as steps:  # type: ignore[type-var]
         for _ in steps:
             job.block = next(blocks, None)
     return job.summary

@@ -24,7 +24,7 @@ log = logging.getLogger("crawler")
 
 def check(source: Source, **options: Any) -> Iterator[Finding]:
     """Every fault of a sitemap; none if it is valid. Sources are those of `read`, options those of CheckOptions."""
-    blocks = iterate(Check(source, CheckOptions.of(options)).blocks())
+    blocks = iterate(Check(source, CheckOptions.of(options)).blocks(), "check")
     return (finding for block in blocks for finding in block)
 
 

@@ -7,14 +7,16 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from crawler.api.outputs import ReportExtension, SitemapExtension
+from crawler.api import fail_on
 from crawler.api.plan import plan_for
+from crawler.api.report_extension import ReportExtension
+from crawler.api.sitemap_extension import SitemapExtension
 from crawler.api.source import Source
-from crawler.engine.loop import Plan
+from crawler.engine.plan import Plan
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Extension, Failed, Listed, PageCrawled, PageEvent, Skipped
 from crawler.options.connection import ConnectionOptions
-from crawler.options.crawl import CrawlOptions
+from crawler.options.crawl import NOT_WITHOUT_A_SITEMAP, CrawlOptions
 from crawler.results import Page, Summary
 from crawler.rules.scope import Scope
 from crawler.urls import normalize
@@ -25,14 +27,22 @@ _PAGES_AHEAD = 64
 async def crawl_async(source: Source, output: str | PathLike[str] = "sitemap", **options: Any) -> Summary:
     """`crawler.crawl`, for a running event loop."""
     plan, settings = plan_for(source, CrawlOptions.of({"output": output, **options}))
+    fail_on.check_names(settings.fail_on)
     sitemap = SitemapExtension(settings)
     plan.previous = sitemap.previous
-    return await run_crawl(plan, _extended(settings, sitemap))
+    summary = await run_crawl(plan, _extended(settings, sitemap))
+    fail_on.enforce(settings.fail_on, summary)
+    return summary
 
 
 def pages(source: Source, **options: Any) -> AsyncGenerator[Page, None]:
     """Each HTML page of a crawl, listed or not. Writes no sitemap. Leaving the loop ends the crawl."""
-    plan, settings = plan_for(source, CrawlOptions.of({"output": "-", **options}))
+    return pages_with(source, CrawlOptions.of(options, without=NOT_WITHOUT_A_SITEMAP))
+
+
+def pages_with(source: Source, options: CrawlOptions) -> AsyncGenerator[Page, None]:
+    """`pages`, for options that have been checked."""
+    plan, settings = plan_for(source, options)
     return _stream(plan, settings, (PageCrawled,))
 
 

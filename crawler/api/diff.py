@@ -32,7 +32,7 @@ def diff(old: Source, new: Source, **options: Any) -> Iterator[Change]:
 
     If either source cannot be read in full, SitemapError comes before any change.
     """
-    blocks = iterate(diff_blocks(old, new, ReadOptions.of(options)))
+    blocks = iterate(diff_blocks(old, new, ReadOptions.of(options)), "diff")
     return (change for block in blocks for change in block)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from crawler.api.source import Source, url_of, with_login_of
-from crawler.engine.loop import Plan, Seeds
+from crawler.engine.plan import Plan, Seeds
 from crawler.errors import SitemapError, UsageError
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.links import LinkResolver
@@ -14,6 +14,7 @@ from crawler.rules.scope import Scope, folder_of
 from crawler.urls import normalize, same_site, without_password
 
 log = logging.getLogger("crawler")
+_LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".gz")
 
 
 def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
@@ -23,7 +24,7 @@ def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]
     url = url_of(source, prefer_local=bool(options.public_url))
     if url is None:
         return _plan_for_files(Path(source), options)
-    start, options = LinkResolver().clean(url), with_login_of(source, options)
+    start, options = LinkResolver(keep_params=options.keep_param).clean(url), with_login_of(source, options)
     return Plan(start, [published_urls(None, options)] if options.seed_sitemap else []), options
 
 
@@ -41,7 +42,7 @@ def published_urls(
                 raise SitemapError(problem)
             log.warning("--seed-sitemap: %s", problem)
 
-        clean = LinkResolver(options.drop_param, options.drop_query).clean
+        clean = LinkResolver(options.drop_param, options.drop_query, options.keep_param).clean
         source, reading = sitemap or scope.origin + "/", replace(ReadOptions.sharing(options), own=scope.own)
         if (address := url_of(source)) and not same_site(scope.start, address):
             reading.auth, reading.header, reading.cookie = None, (), ()  # they are for the crawled site
@@ -69,6 +70,11 @@ def _normal(loc: str) -> str | None:
 def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
     from crawler.fetch.folder import FolderClient
 
+    if path.is_file() and path.name.lower().endswith(_LIST_ENDINGS):
+        raise UsageError(
+            f"{path} is not a web page. `crawler build {path}` makes a sitemap of a list of URLs, "
+            f"`crawler check {path} --live` requests each URL of a list or a sitemap, and --seed adds a start URL"
+        )
     if not options.public_url:
         raise UsageError(f"{path} is on this disk: say where it will be served, with --public-url")
     if options.subdomains or options.host or options.any_scheme or options.seed_sitemap or options.cluster:
@@ -76,14 +82,14 @@ def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptio
     folder = path if path.is_dir() else path.parent
     client = FolderClient(folder, folder_of(options.public_url))
     options = replace(options, client=client, public_url=None, concurrency=options.concurrency or 8)
-    plan = Plan(client.address, folder=str(folder))
+    plan = Plan(client.address, folder=str(folder), has_file=client.has)
     if not path.is_dir():
         return replace(plan, first=client.spellings(client.root / path.name)[0]), options
 
     async def orphans(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
-        yield [spellings[0] for spellings in client.pages(options.documents) if not any(map(is_seen, spellings))]
+        yield [spellings[0] for spellings in client.pages(options.documents, is_seen, options.render)]
 
-    first = next(client.pages(documents=False), None)
+    first = next(client.pages(documents=False, scripts_run=options.render), None)
     if first is None:
         raise UsageError(f"{path} holds no HTML file")
     return replace(plan, later_seeds=[orphans], first=None if any(path.glob("index.htm*")) else first[0]), options

@@ -24,7 +24,7 @@ def read(source: Source, **options: Any) -> Iterator[Entry]:
 
     If a part is cut off or cannot be read, every whole entry still comes, and then SitemapError.
     """
-    blocks = iterate(complete_blocks(source, ReadOptions.of(options)))
+    blocks = iterate(complete_blocks(source, ReadOptions.of(options)), "read")
     return (entry for block in blocks for entry in block)
 
 

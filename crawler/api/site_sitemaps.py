@@ -11,7 +11,7 @@ from crawler.fetch.client import Request
 from crawler.fetch.download import download
 from crawler.fetch.http import HttpClient
 from crawler.options.read import ReadOptions
-from crawler.rules.retry import may_pass
+from crawler.rules.retry import is_transient
 from crawler.rules.robots import Robots
 from crawler.sitemap.check.doubts import is_private
 from crawler.sitemap.read.blocks import blocks_of
@@ -92,7 +92,7 @@ class PublishedSitemaps:
         """False if the site's robots.txt names no sitemap."""
         url = self._url + "robots.txt"
         final, status, named = await self._sitemap_lines(url)
-        if may_pass(status):
+        if is_transient(status):
             self._on_problem(f"{url}: HTTP {status}, so the sitemaps that it names are unknown")
         site = final if same_site(url, final) else url
         if self._cross_submission:
@@ -168,7 +168,7 @@ class PublishedSitemaps:
         request = Request(wanted.url, max_bytes=MAX_DOWNLOAD_BYTES)
         url, response = await download(self._client, request, self._refuse_other_site)
         if response.status != 200:
-            lasting = not may_pass(response.status) and response.status != 401
+            lasting = not is_transient(response.status) and response.status != 401
             raise (_Missing if lasting else FetchError)(f"HTTP {response.status}")
         body = response.body
         return Document(url, in_memory(body), url, wanted.depth, wanted.vouched_for, stored=len(body))

@@ -1,6 +1,6 @@
 """Builds a command's flags, grouped help and configuration file from option classes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
 from inspect import cleandoc
 from typing import Any
@@ -44,17 +44,26 @@ class Command(click.Command):
 
 
 def command_with(
-    options: type[OptionSet] | None = None, *, without: Collection[str] = ()
+    options: type[OptionSet] | None = None, *, without: Collection[str] = (), first: Sequence[str] = ()
 ) -> Callable[[Callable[..., int]], click.Command]:
-    """Makes a command of a function that returns the exit status. `without` names options or groups to leave out."""
+    """Makes a command of a function that returns the exit status.
+
+    `without` names options or groups to leave out, and `first` the options that open its help.
+    """
 
     def decorate(function: Callable[..., int]) -> click.Command:
         made = click.command(function.__module__.rpartition(".")[2], Command, help=cleandoc(function.__doc__ or ""))
         command = made(function)
-        for each in fields(options) if options else ():
-            about = each.metadata.get("about")
-            if about and options and each.name in options.names(without):
-                command.params.append(_flag(each.name, each.default, about))
+        offered = options.names(without) if options else []
+        flags = {
+            each.name: _flag(each.name, each.default, each.metadata["about"])
+            for each in (fields(options) if options else ())
+            if each.name in offered and "about" in each.metadata
+        }
+        leading = [flags.pop(name) for name in first]
+        for flag in leading:
+            flag.group = "Most often needed"
+        command.params = [*leading, *command.params, *flags.values()]
         about_config = "TOML file of options; a flag wins over it."
         command.params.append(click.Option(["--config"], metavar="FILE", type=ANY_SOURCE, help=about_config))
         return command

@@ -6,13 +6,14 @@ import click
 
 from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.options.crawl import CrawlOptions
-from crawler.wording import counted
+
+_MOST_NEEDED = "output state report exclude list_only public_url auth rate fail_on render".split()
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, on stdout.")
 verbose_flag = click.option("-v", "--verbose", is_flag=True, help="Log each request, with the time.")
 
 
-@command_with(CrawlOptions)
+@command_with(CrawlOptions, first=_MOST_NEEDED)
 @click.argument("source", metavar="URL|FOLDER|FILE", type=ANY_SOURCE)
 @json_flag
 @verbose_flag
@@ -28,15 +29,14 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
       crawler crawl https://example.com --report why.html
 
     \b
-    Exit status: 0 published; 1 nothing published; 2 wrong usage;
+    Exit status: 0 published; 1 nothing published, or --fail-on; 2 wrong usage;
     3 published, but some pages were unreachable or past a limit; 130 interrupted.
     """
     from crawler.api.blocking_calls import crawl
     from crawler.cli.progress import watching
     from crawler.cli.summary import show_summary
-    from crawler.cli.terminal import say
     from crawler.errors import UsageError
-    from crawler.results import BROKEN_LINKS, CrawlFailed
+    from crawler.results import CrawlFailed
 
     if as_json and options.get("output") == "-":
         raise UsageError("--json and -o - both write to stdout")
@@ -46,7 +46,4 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
         show_summary(failure.summary, as_json)
         raise
     show_summary(summary, as_json)
-    if options.get("fail_on") and (broken := summary.count(BROKEN_LINKS)):
-        say(f"Failing because of {counted(broken, 'broken link')} (--fail-on).")
-        return 1
     return 0 if summary.complete else 3

@@ -7,12 +7,10 @@ import click
 from crawler.cli.command import command_with
 from crawler.cli.crawl import verbose_flag
 from crawler.errors import UsageError
-from crawler.options import crawl, output
-
-_UNUSED = (output.GROUP, crawl.EXTRAS, crawl.RERUNS, crawl.FINDINGS, "max_depth", "no_list", "ignore_noindex")
+from crawler.options import crawl
 
 
-@command_with(crawl.CrawlOptions, without=_UNUSED)
+@command_with(crawl.CrawlOptions, without=crawl.NOT_FOR_LINKS)
 @click.argument("source", metavar="URL")
 @click.option("--depth", type=click.IntRange(0), metavar="N", help="Also read the pages up to N links away.")
 @click.option("--site", is_flag=True, help="Read every page of the site.")

@@ -9,6 +9,9 @@ from crawler.cli.signals import StopOnSignal
 from crawler.cli.terminal import say
 from crawler.events import Events, Extension, Started
 from crawler.results import Summary
+from crawler.wording import visible
+
+_LONGEST_PATTERN = 40  # characters, so that the line fits a terminal
 
 
 def log_to_stderr(verbose: bool) -> None:
@@ -33,6 +36,8 @@ class _PlainHandler(logging.Handler):
 
 
 class _Display:
+    """The progress line."""
+
     def attach(self, events: Events) -> None:
         events.on(Started, lambda event: events.run_beside(self._show(event.summary)) and None)
 
@@ -54,8 +59,9 @@ class _Display:
                 spinner.text = Text.assemble(
                     (f"{summary.crawled:,} done", "bold"),
                     f"  {summary.queued:,} queued  {rate:,.0f} pages/s  ",
-                    (f"{summary.failed:,} errors", "red" if summary.failed else ""),
+                    (f"{summary.errors_so_far:,} errors", "red" if summary.errors_so_far else ""),
                     f"  {summary.memory / 1e6:,.0f} MB",
+                    visible(f"  now at {summary.growing[:_LONGEST_PATTERN]}") if summary.growing else "",
                 )
                 live.refresh()
                 await asyncio.sleep(0.25)

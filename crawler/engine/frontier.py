@@ -1,148 +1,148 @@
-"""Which discovered URLs get crawled: the seen-set, the scope, depth and traps, in front of each host's queue."""
+"""Which discovered URLs get crawled: the seen-set, the scope and the depth, in front of each host's queue."""
 
-import asyncio
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
+from crawler.engine.holding import Holding
+from crawler.judge.jobs import MOST_HOPS, Job, Via
+from crawler.judge.novelty import Finding
 from crawler.results import Page, Reason
 from crawler.rules.scope import Scope
-from crawler.rules.traps import Trail, Traps
-from crawler.sitemap.entry import Entry
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
-from crawler.urls import normalize
 from crawler.worker.messages import Visit
 
-MOST_HOPS = 20
+Outcome = Job | Page
+"""What becomes of a discovered URL: a job for the queue, or a page that is refused without a request."""
 
-
-class Via(NamedTuple):
-    """How a URL was reached. The links of one page share one."""
-
-    source: str | None = None
-    depth: int = 0
-    trail: Trail = Trail()
-    hops: int = 0  # redirects and canonicals in a row
-
-
-Job = tuple[str, Via]
-
-
-class JobQueue(asyncio.Queue[Job]):
-    """Never blocks whoever adds to it: workers both fill and drain it. Its middle lives on disk."""
-
-    def _init(self, maxsize: int) -> None:
-        self._queue = self.spool = DiskQueue[Job](block=16_000)
-        self._urgent = False
-
-    def _put(self, job: Job) -> None:
-        (self.spool.appendleft if self._urgent else self.spool.append)(job)
-
-    def put_first(self, job: Job) -> None:
-        self._urgent = True
-        self.put_nowait(job)
-        self._urgent = False
+_REL_NOFOLLOW = 'rel="nofollow"'
+_LATELY = 10_000  # URLs; a link in the template is passed over on every page, but needs to be kept only once
 
 
 class Frontier:
-    """Hands each URL once either to `enqueue` or, with a reason, to `refuse`."""
+    """Lets each URL through once. Every method returns the outcomes, and the caller must go through all of them."""
 
-    def __init__(
-        self, scope: Scope, max_depth: int | None, enqueue: Callable[[Job], None], refuse: Callable[[Page], None]
-    ) -> None:
+    def __init__(self, scope: Scope, max_depth: int | None, holding: Holding) -> None:
         self.seen = Seen()
-        self._scope, self._max_depth, self._enqueue, self._refuse = scope, max_depth, enqueue, refuse
-        self._traps = Traps(time.gmtime().tm_year)
+        self.holding = holding
+        self._scope, self._max_depth = scope, max_depth
         self._next_level = DiskQueue[tuple[list[str], Via]](block=200)
         # Turned down as one page's link, but another page may still lead there.
         self._passed_over = DiskQueue[tuple[str, Via, Reason, str]](block=2000)
         self._lately_passed_over: set[str] = set()
 
-    def seed(self, urls: Iterable[str]) -> None:
+    def has_met(self, url: str) -> bool:
+        """Whether a link has led to `url`, even if it has not been requested."""
+        return url in self.seen or url in self.holding
+
+    def is_in_scope(self, url: str) -> bool:
+        return self._scope.refusal(url) is None
+
+    def seed(self, urls: Iterable[str], via: Via, is_start: bool = True) -> Iterator[Outcome]:
         for url in map(self._scope.own, urls):
             if url not in self.seen:
-                self._admit(url, Via(), is_start=True)
+                yield self._admit(url, via, is_start)
 
-    def seed_known(self, entries: Iterable[Entry]) -> Iterator[None]:
-        """Those of an earlier sitemap's URLs that are still in scope."""
-        for entry in entries:
-            with suppress(ValueError):
-                url = self._scope.own(normalize(entry.loc))
-                if url not in self.seen and not self._scope.refusal(url):
-                    self._admit(url, Via(depth=self._max_depth or 0))  # its links may lie beyond the limit
-            yield
-
-    @property
-    def has_next_level(self) -> bool:
-        return bool(self._next_level)
-
-    def follow(self, job: Job, visit: Visit) -> None:
+    def follow(self, job: Job, visit: Visit, finding: Finding) -> list[Outcome]:
         """Takes in all that a visit points to."""
         url, via = job
-        if visit.target and visit.target not in self.seen:
-            # Not a step deeper: it stands in for the page. A start page's stand-in is a start page.
-            onward = Via(url, via.depth, via.trail, via.hops + 1)
-            if via.hops >= MOST_HOPS:
-                self._pass_over(visit.target, onward, Reason.REDIRECT_LOOP, f"more than {MOST_HOPS} in a row")
-            elif pattern := self._traps.pattern(visit.target, url, via.trail):
-                self._pass_over(visit.target, onward, Reason.TRAP, pattern)
-            else:
-                self._admit(visit.target, onward, is_start=via.depth == 0)
-        links = visit.links if visit.new_links is None else visit.new_links
-        if links and (new := self.seen.unseen(links.split("\n"))):
-            inside = [link for link in new if link.startswith(self._scope.origin)] if len(new) <= 64 else new
-            trail = self._traps.extend(
-                via.trail, url, via.source or url, visit.checksum, visit.text, inside, via.hops > 0
-            )
+        facts, holding = visit.facts, self.holding
+        outcomes: list[Outcome] = []
+        was_requested = bool(facts.status)
+        if released := holding.account(job, finding, facts.reason, was_requested):
+            outcomes += self._release(released)
+        if finding.is_dead_end:
+            return outcomes
+        if facts.target and facts.target not in self.seen:
+            outcomes += self._follow_target(job, facts.target, finding)
+        if visit.links_to_follow and (links := self.seen.unseen(visit.links_to_follow.split("\n"))):
+            onward = Via(url, via.depth + 1, 0, holding.trail_after(job, finding))
             if self._max_depth is None:
-                self._admit_links(new, Via(url, via.depth + 1, trail))
+                outcomes += self._admit_links(links, onward)
             else:
-                self._next_level.append((new, Via(url, via.depth + 1, trail)))
-        if visit.nofollow_links:
-            for link in self.seen.unseen(visit.nofollow_links.split("\n")):
-                self._pass_over(link, Via(url, via.depth + 1), Reason.NOFOLLOW)
+                self._next_level.append((links, onward))
+        if facts.nofollow_links:
+            for link in self.seen.unseen(facts.nofollow_links.split("\n")):
+                self._pass_over(link, Via(url, via.depth + 1), Reason.NOFOLLOW, facts.nofollow or _REL_NOFOLLOW)
+        return outcomes
 
-    def open_next_level(self) -> Iterator[None]:
-        """Under a depth limit, a level waits for the one before, so that each depth is that of the shortest way."""
-        for links, via in self._next_level.drain():
-            if via.depth <= (self._max_depth or 0):
-                self._admit_links(self.seen.unseen(links), via)
-            else:
-                for link in links:
-                    self._pass_over(link, via, Reason.TOO_DEEP)
-            yield
+    def next_round(self) -> Iterator[Outcome | None]:
+        """What to request once the queue is empty: links that were held back, or else the next level.
 
-    def refuse_the_rest(self) -> Iterator[None]:
+        It is empty when the crawl is over. None stands for work that led to no outcome.
+        """
+        is_empty = True
+        for url, via in self.holding.next_round():
+            is_empty = False
+            yield None if url in self.seen else self._admit(url, via)
+        if is_empty:
+            yield from self._open_next_level()
+
+    def refuse_the_rest(self, is_full: bool) -> Iterator[Page]:
+        """The links that are still held back, and those that no page has let through."""
+        for (url, via), reason in self.holding.take_the_rest():
+            if url not in self.seen:
+                yield self._refuse(url, via, Reason.PAGE_LIMIT if is_full else reason)
         for url, via, reason, detail in self._passed_over.drain():
             if url not in self.seen:
-                self.seen.add(url)
                 refusal = self._scope.refusal(url)
-                self._refuse(Page(url, via.source, via.depth, refusal or reason, "" if refusal else detail))
-                yield
+                yield self._refuse(url, via, refusal or reason, "" if refusal else detail)
 
     def close(self) -> None:
         self._next_level.close()
         self._passed_over.close()
+        self.holding.close()
 
-    def _admit_links(self, links: list[str], via: Via) -> None:
-        for link in links:
-            if pattern := self._traps.pattern(link, via.source or "", via.trail):
-                self._pass_over(link, via, Reason.TRAP, pattern)
+    def _follow_target(self, job: Job, target: str, finding: Finding) -> list[Outcome]:
+        """The target of a redirect or a canonical stands in for the page, so it is not a step deeper."""
+        url, via = job
+        trail = self.holding.trail_after(job, finding._replace(is_barren=False))
+        if via.trail and via.trail.barren_steps:
+            trail = via.trail._replace(parameter_sets=trail.parameter_sets if trail else ())
+        onward = Via(url, via.depth, via.hops + 1, trail, via.found_in)
+        if via.hops >= MOST_HOPS:
+            self._pass_over(target, onward, Reason.REDIRECT_LOOP, f"more than {MOST_HOPS} in a row")
+            return []
+        is_start = via.depth == 0
+        if not is_start and not self._scope.refusal(target) and self.holding.hold(target, onward, is_link=False):
+            return []
+        return [self._admit(target, onward, is_start)]
+
+    def _open_next_level(self) -> Iterator[Outcome | None]:
+        """Under a depth limit, a level waits for the one before, so that each depth is that of the shortest way."""
+        for links, via in self._next_level.drain():
+            if via.depth <= (self._max_depth or 0):
+                yield from self._admit_links(self.seen.unseen(links), via)
             else:
-                self._admit(link, via)
+                for link in links:
+                    self._pass_over(link, via, Reason.TOO_DEEP)
+            yield None
 
-    def _admit(self, url: str, via: Via, is_start: bool = False) -> None:
-        self.seen.add(url)
+    def _admit_links(self, links: list[str], via: Via) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        for link in links:
+            if reason := self._scope.refusal(link):
+                outcomes.append(self._refuse(link, via, reason))
+            elif not ((via.trail or "?" in link) and self.holding.hold(link, via, is_link=True)):
+                self.seen.add(link)
+                outcomes.append((link, via))
+        return outcomes
+
+    def _release(self, jobs: Iterable[Job]) -> list[Outcome]:
+        return [self._admit(url, via) for url, via in jobs if url not in self.seen]
+
+    def _admit(self, url: str, via: Via, is_start: bool = False) -> Outcome:
         if reason := self._scope.refusal(url, is_start):
-            self._refuse(Page(url, via.source, via.depth, reason))
-        else:
-            self._enqueue((url, via))
+            return self._refuse(url, via, reason)
+        self.seen.add(url)
+        return url, via
+
+    def _refuse(self, url: str, via: Via, reason: Reason, detail: str = "") -> Page:
+        self.seen.add(url)
+        return Page(url, via.source, via.depth, reason, detail, found_in="" if via.source else via.found_in)
 
     def _pass_over(self, url: str, via: Via, reason: Reason, detail: str = "") -> None:
         if url not in self._lately_passed_over:
-            if len(self._lately_passed_over) > 10_000:
+            if len(self._lately_passed_over) > _LATELY:
                 self._lately_passed_over.clear()
             self._lately_passed_over.add(url)
             self._passed_over.append((url, via, reason, detail))

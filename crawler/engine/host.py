@@ -1,200 +1,221 @@
-"""One origin's queue, robots.txt and pace, and the question behind every fault: is it the page, or the host?"""
+"""One origin: its queue, robots.txt, pace and health."""
 
 import asyncio
 import logging
-from collections import Counter
-from dataclasses import replace
+import math
 from time import monotonic
 
-from crawler.engine.frontier import Job, JobQueue
+from crawler.engine.health import Health
 from crawler.engine.pacing import Pacer
+from crawler.judge.jobs import Job
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.pool import Pool
 from crawler.results import Reason
 from crawler.rules.directives import product_token
-from crawler.rules.retry import LASTING_KINDS, LONGEST_WAIT, RETRIES, back_off
+from crawler.rules.retry import LONGEST_WAIT, NOTICEABLE_WAIT, Fault, retry_delay
 from crawler.rules.robots import Robots
-from crawler.worker.messages import Batch, Note, Visit
+from crawler.spill.queue import DiskQueue
+from crawler.worker.messages import Batch, Facts, Order, Visit
 
 log = logging.getLogger("crawler")
 
-PATIENCE = 20.0  # seconds without any answer before a host counts as down
-PATIENCE_WHEN_THROTTLED = 120.0  # limits are often by the minute
-THROTTLED_RETRIES = 6
-_FAULTS_IN_A_ROW = 8
-_RUN_OF_403 = 3
-_MOST_PARDONS = 4
+ROBOTS_LIFETIME = 24 * 3600  # RFC 9309 allows a copy to be used for so long
+_SAY_AGAIN_AFTER = 60.0  # seconds before a slow-down is announced once more
+_LONG_CRAWL = 2 * 3600
+OUT_OF_TIME = Visit.failure(Reason.TIME_LIMIT, "not reached within --max-time")
 
 Result = tuple[Job, Visit]
 
 
+class JobQueue(asyncio.Queue[Job]):
+    """A queue that never blocks whoever adds to it, since workers both fill and drain it. Its middle lives on disk."""
+
+    def _init(self, maxsize: int) -> None:
+        self._queue = self.jobs = DiskQueue[Job](block=16_000)
+        self._urgent = False
+
+    def _put(self, job: Job) -> None:
+        (self.jobs.appendleft if self._urgent else self.jobs.append)(job)
+
+    def put_first(self, job: Job) -> None:
+        self._urgent = True
+        self.put_nowait(job)
+        self._urgent = False
+
+
 class Host:
-    def __init__(self, origin: str, options: CrawlOptions, pool: Pool) -> None:
-        self.origin, self._options, self._pool = origin, options, pool
+    """Carries out what the pacer and the health decide for one origin. No request starts after `deadline`."""
+
+    def __init__(self, origin: str, options: CrawlOptions, pool: Pool, deadline: float) -> None:
+        self.origin, self._options, self._pool, self._deadline = origin, options, pool, deadline
         self.queue = JobQueue()
         self.pacer = Pacer(options.concurrency, options.rate, options.render)
+        self.health = Health[Result]()
+        self.turn = asyncio.Lock()
+        """Held by the worker task that takes the next batch."""
+        self.workers = self.idle_workers = 0
         self.robots = Robots()
         self.down: Visit | None = None
         """Once set, the answer for every URL that is left."""
-        self.probing = False
-        self._knows_robots = options.ignore_robots
-        self._failures: Counter[str] = Counter()
-        self._pardons: Counter[str] = Counter()
-        self._refused: set[str] = set()
-        self._suspects: list[tuple[Result, float]] = []  # out of retries, unless the host turns out to be at fault
-        self._good_url: str | None = None
-        self._faults_in_a_row = 0
-        self._throttles_until = 0.0  # a refused page has lately come through, so refusals are about load
+        self._search_engine_robots: Robots | None = None  # None where it has the same rules as we do
+        self._robots_expire = math.inf if options.ignore_robots else -math.inf
+        self._slow_down_said_at = -math.inf
+        self._said_long_crawl = False
 
     async def read_robots(self) -> None:
-        if self._knows_robots:
+        """Does nothing while the last reading is fresh."""
+        if monotonic() < self._robots_expire:
             return
-        self._knows_robots = True
+        is_first, self._robots_expire = self._robots_expire < 0, monotonic() + ROBOTS_LIFETIME
         url = f"{self.origin}/robots.txt"
-        visit = await self._visit(url, Note(is_robots=True))
-        if visit.reason:
-            self.down = replace(visit, status=0, detail=f"{url}: {visit.detail}", fault=visit.fault or "robots")
-            return
-        self.robots = Robots(visit.data or "", product_token(self._options.user_agent))
+        visit = await self.visit_now(url, Order(is_robots=True))
+        if visit.facts.reason is None:
+            self._obey(url, visit.facts.data or "")
+        elif is_first:  # later, the rules that were read before stand
+            kind = visit.fault.kind if visit.fault else ""
+            self._give_up(f"{url}: {visit.facts.detail}", kind or "robots")
+
+    def refusal(self, url: str) -> Visit | None:
+        """The answer for a URL that must not be requested, or need not be."""
+        if ban := self.robots.ban(url):
+            return Visit.failure(Reason.ROBOTS, ban)
+        return self.down
+
+    def search_engine_ban(self, url: str) -> str | None:
+        ban = self._search_engine_robots and self._search_engine_robots.ban(url)
+        return f"{ban} (for {self._options.search_engine})" if ban else None
+
+    async def visit_now(self, url: str, order: Order, is_probe: bool = False) -> Visit:
+        """One URL outside the queue, with its retries. A probe is retried only if the host says that it is busy."""
+        failures = 0
+        while True:
+            visit = await self._visit_once(url, order)
+            fault, failures = visit.fault, failures + 1
+            if fault is None or (is_probe and fault.status != 429 and not fault.retry_after):
+                return visit
+            delay = retry_delay(fault, failures)
+            if delay is None:
+                return self._named_if_too_long(self.origin if is_probe else url, visit)
+            self._pause(delay)
+
+    def confirm(self, jobs: list[Job], visits: list[Visit], lent_at: float) -> list[Result]:
+        """Takes a batch back. Returns the results that are final; the other jobs are queued again."""
+        now, pacer, health = monotonic(), self.pacer, self.health
+        pacer.take_back()
+        for job in reversed(jobs[len(visits) :]):
+            self.queue.put_first(job)
+        final = []
+        for result in zip(jobs, visits, strict=False):
+            (url, _), visit = result
+            if visit.fault:
+                self._react(result, visit.fault, lent_at, now)
+                continue
+            final.append(result)
+            pacer.answered(visit.seconds, visit.waited, lent_at, now)
+            if health.answered(url, visit.facts.reason is None, now):
+                self._slow_down(now, now)
+        return final + self._take_failures(lent_at) if final or self.down else final
+
+    @property
+    def wants_check(self) -> bool:
+        return self.health.wants_check(is_idle=self.queue.empty() and not self.pacer.busy)
+
+    async def check(self) -> list[Result]:
+        """Asks for a page that has worked, until it is clear whether the host is at fault. Returns what is final."""
+        began, is_said = monotonic(), False
+        url = self.health.begin_check(began)
+        while url and (visit := await self._visit_once(url, Order())).fault:
+            assert visit.fault
+            wait = self.health.check_failed(visit.fault, monotonic())
+            if wait is None:
+                log.warning("Giving up on %s, which has stopped answering: %s.", self.origin, visit.facts.detail)
+                self._give_up(f"host down: {visit.facts.detail}", visit.fault.kind)
+                break
+            if not is_said and monotonic() + wait - began > NOTICEABLE_WAIT:
+                is_said = True
+                log.warning("%s has stopped answering (%s); waiting for it.", self.origin, visit.facts.detail)
+            self.pacer.pause_until(monotonic() + wait)
+        if self.health.end_check(monotonic()):
+            self._slow_down(monotonic(), monotonic())
+        return self._take_failures(monotonic())
+
+    def wait(self, now: float) -> float:
+        """Seconds until the next batch may start; infinite if something else must end first."""
+        if self.down:
+            return 0
+        if self.health.is_checking:
+            return math.inf
+        gap = self.pacer.gap
+        if gap and gap * self.queue.qsize() > _LONG_CRAWL and not self._said_long_crawl:
+            self._said_long_crawl = True
+            log.warning("At one request in %.3g s, the pages found so far take over two hours.", gap)
+        return self.pacer.wait(now)
+
+    async def _visit_once(self, url: str, order: Order) -> Visit:
+        while True:
+            pause = self.pacer.pause(monotonic())
+            if monotonic() + pause > self._deadline:
+                return OUT_OF_TIME
+            if pause:
+                await asyncio.sleep(pause)
+                continue
+            self.pacer.lend(monotonic())
+            try:
+                visits = await self._pool.visit(Batch([url], {url: order}, self.pacer.gap, True, True))
+            finally:
+                self.pacer.take_back()
+            if visits:  # or else its worker died
+                return visits[0]
+
+    def _obey(self, url: str, text: str) -> None:
+        token, search_engine = product_token(self._options.user_agent), self._options.search_engine
+        self.robots = Robots(text, token)
+        names_either = token in text.lower() or search_engine.partition("-")[0] in text.lower()
+        self._search_engine_robots = Robots(text, search_engine) if names_either else None
         delay = self.robots.delay
         if delay > LONGEST_WAIT:
-            detail = f"{url} asks for a Crawl-delay of {delay:g} s, which would take days"
-            self.down = Visit(0, Reason.UNREACHABLE, detail, fault="robots")
+            self._give_up(f"{url} asks for a Crawl-delay of {delay:g} s, which would take days", "robots")
         elif delay:
             log.warning("%s asks for a Crawl-delay of %g s: at most %.0f pages an hour.", url, delay, 3600 / delay)
             self.pacer.keep_delay(delay)
 
-    async def visit_now(self, url: str, note: Note, retries: int = RETRIES) -> Visit:
-        """One URL outside the queue, at the host's pace and with its retries."""
-        failures = 0
-        while True:
-            while pause := self.pacer.pause(monotonic()):
-                await asyncio.sleep(pause)
-            self.pacer.lend(monotonic())
-            visit = await self._visit(url, note)
-            self.pacer.take_back()
-            failures += 1
-            allowed = THROTTLED_RETRIES if retries and (visit.status == 429 or visit.retry_after) else retries
-            if not self._may_retry(url, visit) or failures > allowed:
-                return visit
-            await asyncio.sleep(back_off(failures))
+    def _give_up(self, detail: str, kind: str) -> None:
+        self.down = Visit(Facts(reason=Reason.UNREACHABLE, detail=detail), fault=Fault(kind=kind))
 
-    def confirm(self, jobs: list[Job], visits: list[Visit], lent_at: float) -> list[Result]:
-        """Takes a batch back. Returns the results that are final; the other jobs will be lent again."""
-        now, pacer, final = monotonic(), self.pacer, []
-        pacer.take_back()
-        for job in reversed(jobs[len(visits) :]):
-            self.queue.put_first(job)
-        for result in zip(jobs, visits, strict=False):
-            (url, _), visit = result
-            if visit.reason is Reason.UNREACHABLE or visit.status == 403:
-                self._fault(result, lent_at, now)
-                continue
-            final.append(result)
-            pacer.answered(visit.seconds, visit.waited, lent_at, now)
-            self._faults_in_a_row = 0
-            if visit.reason is None:
-                self._good_url = url
-            if self._failures:
-                if url in self._refused:
-                    self._throttles_until = now + 30
-                self._forget(url)
-        if self._suspects and (final or self.down):
-            final += self._convict(before=now + 1 if self.down else lent_at)
-        return final
-
-    @property
-    def in_doubt(self) -> bool:
-        idle = self.queue.empty() and not self.pacer.busy
-        return not self.probing and (self._faults_in_a_row >= _FAULTS_IN_A_ROW or (idle and bool(self._suspects)))
-
-    async def probe(self) -> list[Result]:
-        """Asks for a page that worked before, for as long as it takes to tell whether the host is at fault."""
-        self.probing, started, failures = True, monotonic(), 0
-        only_forbidden = all(visit.status == 403 for (_, visit), _ in self._suspects)
-        worth_asking = not only_forbidden or max(len(self._suspects), self._faults_in_a_row) >= _RUN_OF_403
-        while worth_asking and self._good_url and not self.down:
-            visit = await self.visit_now(self._good_url, Note(), retries=0)
-            if visit.reason is not Reason.UNREACHABLE and visit.status != 403:
-                break
-            failures += 1
-            patience = PATIENCE_WHEN_THROTTLED if visit.status == 429 else PATIENCE
-            if visit.retry_after:
-                patience = LONGEST_WAIT - visit.retry_after
-            if monotonic() - started > patience:
-                log.warning("Giving up on %s, which has stopped answering: %s.", self.origin, visit.detail)
-                self.down = replace(visit, status=0, reason=Reason.UNREACHABLE, detail=f"host down: {visit.detail}")
-            else:
-                self.pacer.pause_until(monotonic() + min(back_off(failures), 4))
-        self.probing, self._faults_in_a_row = False, 0
-        if failures and not self.down:
-            self.pacer.refused(monotonic(), monotonic())
-            self._throttles_until = monotonic() + 30
-            self._failures = Counter(dict.fromkeys(self._failures, 0))
-            unpardoned = self._pardon([result for result, _ in self._suspects], _MOST_PARDONS)
-            self._suspects = [(result, 0.0) for result in unpardoned]
-        return self._convict(before=monotonic() + 1)
-
-    async def _visit(self, url: str, note: Note) -> Visit:
-        while not (visits := await self._pool.visit(Batch([url], {url: note}, self.pacer.gap))):
-            pass  # its worker died
-        return visits[0]
-
-    def _may_retry(self, url: str, visit: Visit) -> bool:
-        """Also keeps the Retry-After, for the whole host."""
-        wait, now = visit.retry_after, monotonic()
-        if wait > LONGEST_WAIT:
-            visit.detail += f" with Retry-After of {wait:.0f} s"
-            log.warning("%s answers %s; not waiting that long.", url, visit.detail)
-            return False
-        if wait > 10 and wait > self.pacer.pause(now) + 10:
-            log.warning("%s asks us to wait %.0f s (Retry-After).", self.origin, wait)
-        self.pacer.pause_until(now + wait)
-        return visit.reason is Reason.UNREACHABLE and visit.fault not in LASTING_KINDS
-
-    def _fault(self, result: Result, lent_at: float, now: float) -> None:
+    def _react(self, result: Result, fault: Fault, lent_at: float, now: float) -> None:
         job, visit = result
-        url, throttles = job[0], now < self._throttles_until
-        self._faults_in_a_row += _FAULTS_IN_A_ROW if visit.retry_after > LONGEST_WAIT else 1
-        self._failures[url] += 1
-        failures, retries = self._failures[url], RETRIES if self._may_retry(url, visit) else 0
-        if visit.status in (403, 429, 503) or visit.fault == "timeout":
-            self._refused.add(url)
-            if visit.status == 429 or throttles or (failures == 1 and visit.status != 403):
-                self.pacer.refused(lent_at, now)
-                self._pool.halt()
-            if (visit.status == 429 or (throttles and visit.status)) and visit.retry_after <= LONGEST_WAIT:
-                retries = THROTTLED_RETRIES
-        if failures <= retries and not self.down:
-            asyncio.get_running_loop().call_later(min(back_off(failures), 2), self.queue.put_first, job)
-        else:
-            self._suspects.append((result, now))
+        reaction = self.health.failed(job[0], fault, (job, self._named_if_too_long(job[0], visit)), now)
+        self._pause(reaction.pause)
+        if reaction.slow_down:
+            self._slow_down(lent_at, now)
+        if fault.is_refusal and (reaction.slow_down or reaction.pause or self.wants_check):
+            self._pool.halt()
+        if reaction.retry_in is not None:
+            asyncio.get_running_loop().call_later(reaction.retry_in, self.queue.put_first, job)
 
-    def _pardon(self, results: list[Result], most: int) -> list[Result]:
-        """Queues them again; returns those that have had `most` pardons already."""
-        refused = []
-        for job, visit in results:
-            self._pardons[job[0]] += 1
-            if self._pardons[job[0]] > most:
-                refused.append((job, visit))
-            else:
-                self.queue.put_first(job)
-        return refused
+    def _take_failures(self, answered_since: float) -> list[Result]:
+        failures = self.health.take_final(answered_since)
+        for job, _ in self.health.take_retries():
+            self.queue.put_first(job)
+        # A 403 from a host that is down says nothing about the page.
+        return [(job, self.down if self.down and visit.facts.status == 403 else visit) for job, visit in failures]
 
-    def _convict(self, before: float) -> list[Result]:
-        """The host has answered since `before`, or never will: earlier faults are final."""
-        guilty = [result for result, at in self._suspects if at < before]
-        forbidden = [result for result in guilty if result[1].status == 403]
-        if self.down:
-            guilty = [(job, self.down if visit.status == 403 else visit) for job, visit in guilty]
-        elif forbidden and sum(visit.status == 403 for (_, visit), _ in self._suspects) >= _RUN_OF_403:
-            # A block may have come and gone between two of our requests.
-            guilty = [result for result in guilty if result[1].status != 403] + self._pardon(forbidden, 1)
-        self._suspects = [suspect for suspect in self._suspects if suspect[1] >= before]
-        for (url, _), _ in guilty:
-            self._forget(url)
-        return guilty
+    def _pause(self, seconds: float) -> None:
+        now = monotonic()
+        if seconds > self.pacer.pause(now) + NOTICEABLE_WAIT:
+            log.warning("%s asks us to wait %.0f s (Retry-After).", self.origin, seconds)
+        self.pacer.pause_until(now + seconds)
 
-    def _forget(self, url: str) -> None:
-        del self._failures[url], self._pardons[url]
-        self._refused.discard(url)
+    def _slow_down(self, lent_at: float, now: float) -> None:
+        self.pacer.refused(lent_at, now)
+        delays_the_crawl = self.pacer.gap * self.queue.qsize() > NOTICEABLE_WAIT
+        if delays_the_crawl and now - self._slow_down_said_at > _SAY_AGAIN_AFTER:
+            self._slow_down_said_at = now
+            log.warning("%s is refusing requests; slowing down to %.3g a second.", self.origin, 1 / self.pacer.gap)
+
+    def _named_if_too_long(self, url: str, visit: Visit) -> Visit:
+        if not visit.fault or visit.fault.retry_after <= LONGEST_WAIT:
+            return visit
+        detail = f"{visit.facts.detail} with Retry-After of {visit.fault.retry_after:.0f} s"
+        log.warning("%s answers %s; not waiting that long.", url, detail)
+        return visit._replace(facts=visit.facts._replace(detail=detail))

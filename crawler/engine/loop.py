@@ -1,142 +1,226 @@
-"""One crawl from start to end: joins the frontier, the workers, the verdicts and the state."""
+"""The crawl's loop: take from the queue, visit, store, judge, follow, emit."""
 
 import asyncio
-from collections.abc import AsyncIterable, Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from crawler.engine.counters import Tally
-from crawler.engine.dispatch import Dispatcher
-from crawler.engine.frontier import Frontier, Job, Via
-from crawler.engine.start import find_site
+from crawler.engine.announcer import Announcer
+from crawler.engine.frontier import Frontier, Outcome
+from crawler.engine.host import Host
+from crawler.engine.scheduler import Scheduler
 from crawler.events import Events
-from crawler.judge.verdicts import Verdicts
+from crawler.judge.jobs import START, Job, Role, Via
+from crawler.judge.judge import Judge
+from crawler.judge.records import Record, record_of
 from crawler.options.crawl import CrawlOptions
-from crawler.pools.pool import Pool
-from crawler.results import Page, Reason
-from crawler.rules.scope import ExactUrls, Scope
-from crawler.sitemap.entry import Entry
-from crawler.worker.messages import Note, Visit
+from crawler.results import NOT_REACHED, Page, Reason
+from crawler.rules.scope import Scope
+from crawler.spill.mapping import DiskMap
+from crawler.urls import origin_of
+from crawler.worker.messages import Batch, Order, Validators, Visit
 
 if TYPE_CHECKING:
     from crawler.state.store import State
 
-Seeds = Callable[[Scope, Callable[[str], bool]], AsyncIterable[list[str]]]
-"""Gives further start URLs once no link is left to follow. It can ask whether a URL has been seen."""
+_STEPS_IN_A_TURN = 256  # of work that needs no request, before other tasks get their turn
 
 
-@dataclass
-class Plan:
-    start: str
-    later_seeds: Sequence[Seeds] = ()
-    previous: Callable[[], Iterable[Entry]] = tuple
-    """The entries that were published last."""
-    first: str | None = None
-    """The page to begin with, if `start` only gives the scope."""
-    folder: str | None = None
-    """Where the site's files are, if they are read from disk."""
-    exact: bool = False
-    """Visit only the later seeds, wherever they are, and follow nothing."""
+class Loop:
+    """The bounded pool of worker tasks. Without `follows`, it visits only the URLs that it is given."""
 
-
-class Coordinator:
     def __init__(
-        self, plan: Plan, options: CrawlOptions, pool: Pool, state: "State | None", events: Events, tally: Tally
+        self,
+        scope: Scope,
+        options: CrawlOptions,
+        scheduler: Scheduler,
+        frontier: Frontier,
+        judge: Judge,
+        state: "State | None",
+        announcer: Announcer,
+        events: Events,
+        follows: bool,
     ) -> None:
-        self._plan, self._options, self._state = plan, options, state
-        self._events, self._tally, self._summary = events, tally, tally.summary
-        self._dispatcher = Dispatcher(options, pool, events, tally, self._prepare, self._settle)
-        self._visited: dict[str, Visit] = {}  # while finding the site
+        self._scope, self._options, self._follows = scope, options, follows
+        self._scheduler, self._frontier, self._judge = scheduler, frontier, judge
+        self._state, self._announcer, self._events = state, announcer, events
+        self._workers: list[asyncio.Task[None]] = []
         self._cookie_loops: dict[str, tuple[str, ...]] = {}
-        self.start_visit: Visit | None = None
+        self.visited: dict[str, Visit] = {}
+        """Visits that were made before the loop began, and need not be repeated."""
+        self.peeks = DiskMap[Visit](block=500)
+        """The latest answer to each job with Role.PEEK."""
 
-    @property
-    def is_down(self) -> bool:
-        """The site does not answer at its start. More URLs, or what an earlier run saw, would only hide that."""
-        return self.start_visit is not None and self.start_visit.reason is Reason.UNREACHABLE
+    async def _work(self, host: Host) -> None:
+        """One worker task."""
+        scheduler = self._scheduler
+        while True:
+            async with host.turn:
+                jobs, batch = await self._take(host)
+                lent_at = scheduler.lend(host, jobs)
+            self._set_busy(host)
+            visits = await scheduler.visit(batch)
+            self._announcer.count_requests(batch.urls, visits)
+            for job, visit in scheduler.take_back(host, jobs, visits, lent_at):
+                self._finish(job, visit, host)
+            await self._end_turn(host)
+            host.idle_workers += 1
 
-    async def run(self) -> None:
-        plan, options = self._plan, self._options
-        scope: Scope = ExactUrls(plan.start, options)
-        if plan.first:
-            scope = Scope(plan.start, options)
-        elif not plan.exact:
-            scope, self._visited, self.start_visit = await find_site(plan.start, options, self._dispatcher.host)
-            self._tally.requests(list(self._visited), list(self._visited.values()))
-        self._scope = scope
-        self._summary.url, self._summary.scope = plan.first or scope.start, scope.public(scope.folder)
-        self._verdicts = verdicts = Verdicts(scope, self._announce)
-        self._frontier = frontier = Frontier(scope, options.max_depth, self._dispatcher.enqueue, self._tally.page)
-        self._events.resources.callback(verdicts.close)
-        self._events.resources.callback(frontier.close)
+    def settle(self, job: Job, visit: Visit, host: Host) -> Visit:
+        """What happens to each answer."""
+        url = job[0]
+        if self._state:
+            visit = self._state.store(url, visit)
+        visit = self._with_own_urls(visit)
+        record, finding = self._judge.observe(job, visit, host.search_engine_ban(url))
+        if self._follows:
+            self.accept(self._frontier.follow(job, visit, finding))
+        self._announcer.visited(job, record, finding)
+        if record.reason is Reason.REDIRECT and self._follows:
+            self._retry_with_cookies(job)
+        return visit
 
-        if not plan.exact:
-            frontier.seed([self._summary.url, *scope.seeds()])
-        await self._drain()
-        for seeds in () if self.is_down else plan.later_seeds:
-            async for urls in seeds(scope, frontier.seen.__contains__):
-                frontier.seed(urls)
-                await self._events.deliver()
-            await self._drain()
-        if verdicts.some_unreachable and not self.is_down:
-            # The pages behind unreachable ones may be fine, and only the previous sitemap knows of them.
-            await self._step_through(frontier.seed_known(plan.previous()))
-            await self._drain()
-            verdicts.keep(plan.previous())
-        await self._step_through(frontier.refuse_the_rest())
-        await self._step_through(verdicts.conclude_the_rest())
+    def accept(self, outcomes: Iterable[Outcome | None]) -> None:
+        """Queues the jobs, and emits the pages that were refused."""
+        for outcome in outcomes:
+            if isinstance(outcome, Page):
+                self._announcer.conclude(outcome)
+            elif outcome:
+                host = self.host_of(outcome[0])
+                self._scheduler.enqueue(outcome, host)
+                if not host.workers:
+                    self._add_worker(host)
 
-    def stop(self) -> None:
-        self._dispatcher.stop()
-
-    async def _drain(self) -> None:
-        await self._dispatcher.drain()
-        while self._frontier.has_next_level:
-            await self._step_through(self._frontier.open_next_level())
-            await self._dispatcher.drain()
-
-    async def _step_through(self, steps: Iterable[None]) -> None:
-        for count, _ in enumerate(steps, 1):
-            if count % 256 == 0:
+    async def feed(self, outcomes: Iterable[Outcome | None]) -> bool:
+        """`accept` for any number of outcomes, with back-pressure from the handlers. False if there were none."""
+        count = 0
+        for count, outcome in enumerate(outcomes, 1):
+            if outcome:
+                self.accept([outcome])
+            if count % _STEPS_IN_A_TURN == 0:
                 await self._events.deliver()
                 await asyncio.sleep(0)
         await self._events.deliver()
+        return count > 0
 
-    def _prepare(self, job: Job) -> Visit | Note | None:
-        url, trail = job[0], job[1].trail
-        wants_text = trail.wants_text
-        if url in self._cookie_loops:
-            return Note(loop=self._cookie_loops[url])
-        if url in self._visited:
-            return self._visited.pop(url)
-        if self._state and (recalled := self._state.recall(url, wants_text)):
-            return recalled
-        # Any note gets all links: those of a page that may be in a trap may have a better way in.
-        return Note(wants_text=wants_text) if wants_text or trail.echoes else None
+    async def drain(self) -> None:
+        """Returns when nothing is queued, and the frontier has nothing more to give."""
+        await self._scheduler.drain()
+        while not self._scheduler.is_full and await self.feed(self._frontier.next_round()):
+            await self._scheduler.drain()
 
-    def _settle(self, job: Job, visit: Visit) -> None:
-        url, scope = job[0], self._scope
-        if self._cookie_loops.pop(url, None):
-            if visit.reason is Reason.REDIRECT:
-                return
-            self._verdicts.retract_redirect(url)
-        if self._state:
-            visit = self._state.reconcile(url, visit, may_keep=not (self.is_down and visit == self.start_visit))
-        self._summary.crawled += visit.reason is None
-        visit.target = visit.target and scope.own(visit.target)
-        visit.links = visit.links and scope.own_lines(visit.links)
-        visit.new_links = visit.new_links and scope.own_lines(visit.new_links)
-        visit.nofollow_links = visit.nofollow_links and scope.own_lines(visit.nofollow_links)
-        self._verdicts.judge(job, visit)
-        if self._plan.exact:
-            return
-        self._frontier.follow(job, visit)
-        if visit.reason is Reason.REDIRECT and (loop := self._verdicts.cookie_loop(url)):
-            for member in loop:
-                self._cookie_loops[member] = loop
-                self._dispatcher.enqueue((member, Via(job[1].source, job[1].depth)))
+    async def peek(self, urls: Iterable[str]) -> None:
+        """Requests the URLs at the crawl's pace, and leaves their answers in `peeks`."""
+        await self.feed((url, Via(role=Role.PEEK)) for url in urls)
+        await self._scheduler.drain()
 
-    def _announce(self, page: Page, digest: int) -> None:
-        self._tally.page(page)
-        if self._state and page.entry:
-            self._state.listed(page.entry.loc, digest)
+    def peeked(self, url: str) -> Record:
+        visit = self.peeks.get(url)
+        assert visit
+        return record_of((url, Via()), self._with_own_urls(visit), self.host_of(url).search_engine_ban(url))
+
+    def host_of(self, url: str) -> Host:
+        return self._scheduler.host(origin_of(url))
+
+    def stop(self) -> None:
+        for worker in self._workers:
+            worker.cancel()
+
+    async def _take(self, host: Host) -> tuple[list[Job], Batch]:
+        """The next jobs that need a request. Those that need none are finished on the way."""
+        while True:
+            job = await self._scheduler.next_job(host)
+            size = self._scheduler.batch_size(host)
+            jobs: list[Job] = []
+            orders: dict[str, Order] = {}
+            for steps_left in reversed(range(_STEPS_IN_A_TURN)):
+                known = self._scheduler.refusal(job, host) or self._recall(job)
+                if isinstance(known, Visit):
+                    self._finish(job, known, host)
+                else:
+                    jobs.append(job)
+                    if order := self._order(job, known):
+                        orders[job[0]] = order
+                has_less_room = self._options.max_pages and isinstance(known, Visit) and not self._scheduler.is_full
+                if len(jobs) >= size or host.queue.empty() or has_less_room or not steps_left:
+                    break
+                job = host.queue.get_nowait()
+            if jobs:
+                return jobs, self._batch(jobs, orders, host)
+            await self._end_turn(host)
+            await asyncio.sleep(0)
+
+    def _recall(self, job: Job) -> Visit | Validators | None:
+        """An answer that needs no request, or else the validators of an earlier one."""
+        url, via = job
+        if via.role is Role.PEEK or url in self._cookie_loops:
+            return None
+        if url in self.visited:
+            return self.visited.pop(url)
+        must_ask = via.role is Role.AGAIN or via.found_in == START
+        return self._state.recall(url, must_ask) if self._state else None
+
+    def _order(self, job: Job, validators: Validators | None) -> Order | None:
+        url, via = job
+        wants_content = via.role is not Role.FIRST or self._judge.novelty.wants_content(url, via)
+        if wants_content or validators or self._cookie_loops:
+            return Order(validators, wants_content, self._cookie_loops.get(url, ()))
+        return None
+
+    def _batch(self, jobs: list[Job], orders: dict[str, Order], host: Host) -> Batch:
+        return Batch(
+            [url for url, _ in jobs],
+            orders,
+            host.pacer.gap,
+            keeps_links=self._state is not None or self._events.reads_links,
+            repeats_links=self._options.max_depth is not None,  # too deep now, but perhaps not from a later seed
+            soft_404_title=self._judge.soft_404s.title_words,
+        )
+
+    def _finish(self, job: Job, visit: Visit, host: Host) -> None:
+        """Ends a job that came through the queue."""
+        role, reason = job[1].role, visit.facts.reason
+        is_new_page = False
+        if role is Role.PEEK:
+            self.peeks[job[0]] = visit
+        elif role is Role.FIRST:
+            is_new_page = self.settle(job, visit, host).facts.reason is None
+        elif reason not in NOT_REACHED and not (reason is Reason.REDIRECT and job[0] in self._cookie_loops):
+            self.settle(job, visit, host)
+        self._scheduler.settled(is_new_page)
+
+    async def _end_turn(self, host: Host) -> None:
+        while host.wants_check:
+            for job, visit in await host.check():
+                self._finish(job, visit, host)
+        self._scheduler.wake()
+        await self._events.deliver()
+
+    def _with_own_urls(self, visit: Visit) -> Visit:
+        """Links that name the site in another of its forms, such as without `www.`, are links to the site."""
+        facts, scope = visit.facts, self._scope
+        if not scope.has_aliases(f"{facts.target} {facts.links or visit.links_to_follow} {facts.nofollow_links}"):
+            return visit
+        facts = facts._replace(
+            target=facts.target and scope.own(facts.target),
+            links=scope.own_lines(facts.links),
+            nofollow_links=scope.own_lines(facts.nofollow_links),
+        )
+        return visit._replace(facts=facts, links_to_follow=scope.own_lines(visit.links_to_follow))
+
+    def _retry_with_cookies(self, job: Job) -> None:
+        """Redirects that go round in a ring and set a cookie may let a browser through."""
+        url, via = job
+        if url not in self._cookie_loops and (ring := self._judge.pointers.cookie_loop(url)):
+            self._cookie_loops |= dict.fromkeys(ring, ring)
+            self.accept((member, via._replace(role=Role.AGAIN)) for member in ring)
+
+    def _set_busy(self, host: Host) -> None:
+        """Worker tasks are added as the host's pace makes room for them."""
+        host.idle_workers -= 1
+        if not host.idle_workers and host.workers < self._scheduler.ceiling:
+            self._add_worker(host)
+
+    def _add_worker(self, host: Host) -> None:
+        host.workers += 1
+        host.idle_workers += 1
+        self._workers.append(self._events.run_beside(self._work(host)))

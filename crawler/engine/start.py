@@ -1,59 +1,107 @@
 """Finds the address that the site really lives at, before the crawl proper."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 
-from crawler.engine.frontier import MOST_HOPS
-from crawler.engine.host import Host
+from crawler.engine.scheduler import Scheduler
+from crawler.judge.jobs import MOST_HOPS
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.results import NOT_REACHED, Reason
+from crawler.rules.retry import Fault
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import origin_of, same_site, target_of
-from crawler.worker.messages import Note, Visit
+from crawler.worker.messages import Order, Visit
 
 log = logging.getLogger("crawler")
 
 
-async def find_site(
-    start: str, options: CrawlOptions, host_of: Callable[[str], Awaitable[Host]]
-) -> tuple[Scope, dict[str, Visit], Visit | None]:
-    """The scope; the visits made on the way, which the crawl need not repeat; and how the way ended."""
-    scope, visits, url = Scope(start, options), dict[str, Visit](), start
+@dataclass
+class Site:
+    """Where a crawl takes place, and how the way from its start URL went."""
 
-    async def look(url: str, within: Scope) -> Visit | None:
+    scope: Scope
+    visits: dict[str, Visit] = field(default_factory=dict)
+    """Those made on the way, which the crawl need not repeat."""
+    last: Visit | None = None
+    """The last of them, or why there was none."""
+
+    @property
+    def is_down(self) -> bool:
+        return self.last is not None and self.last.facts.reason in NOT_REACHED
+
+    @property
+    def answers(self) -> bool:
+        """Whether the way has not ended in an error."""
+        return self.last is None or self.last.facts.reason in (None, Reason.REDIRECT)
+
+
+class SiteFinder:
+    """Follows the start URL's redirects and canonical, and adopts the form of the site that they lead to."""
+
+    def __init__(self, start: str, options: CrawlOptions, scheduler: Scheduler) -> None:
+        self._start, self._options, self._scheduler = start, options, scheduler
+        self._site = Site(Scope(start, options))
+
+    async def find(self) -> Site:
+        site = self._site
+        url: str | None = await self._choose_spelling()
+        for _ in range(MOST_HOPS):
+            if url is None:
+                break
+            site.last = await self._look(url, site.scope)
+            url = await self._step(url, site.last) if site.last else None
+        if site.scope.start != self._start:
+            log.warning("The site lives at %s; crawling that.", site.scope.start)
+        return site
+
+    async def _choose_spelling(self) -> str:
+        """`/docs` and `/docs/` mean the same. If only the other one answers, the crawl starts there."""
+        start, site = self._start, self._site
+        first = await self._look(start, site.scope)
+        names_a_folder = target_of(start) != "/" and folder_of(start) in (start, f"{start}/")
+        if not (names_a_folder and first and first.facts.status in (403, 404)):
+            return start
+        other = start[:-1] if start.endswith("/") else f"{start}/"
+        there = await self._look(other, site.scope)
+        if not there or there.facts.status != 200:
+            return start
+        site.scope = Scope(other, self._options)
+        return other
+
+    async def _step(self, url: str, visit: Visit) -> str | None:
+        """Takes in where a visit points. Returns the next URL on the way, if it goes on."""
+        site, target = self._site, visit.facts.target
+        if not target:
+            return None
+        redirects = visit.facts.reason is Reason.REDIRECT
+        is_public = self._options.public_url is not None and same_site(self._options.public_url, target)
+        is_another_form = origin_of(target) != site.scope.origin and same_site(url, target)
+        goes_down_to_http = redirects and target != url and site.scope.own(target) == url
+        if is_another_form and not is_public:
+            await self._adopt(target, must=redirects)
+        elif goes_down_to_http and not is_public:
+            detail = f"redirects from https down to {target}"
+            facts = visit.facts._replace(reason=Reason.BROKEN, detail=detail, target=None)
+            site.last = site.visits[url] = visit._replace(facts=facts, fault=Fault(kind="downgrade"))
+            return None
+        following = site.scope.own(target)
+        return following if redirects and origin_of(following) == site.scope.origin else None
+
+    async def _adopt(self, target: str, must: bool) -> None:
+        """A redirect leaves no other address to try. A canonical is believed only if its address answers."""
+        moved = Scope(origin_of(target) + target_of(self._start), self._options, typed=origin_of(self._start))
+        there = await self._look(target, moved)
+        if must or (there and there.facts.reason is None):
+            self._site.scope = moved
+
+    async def _look(self, url: str, within: Scope) -> Visit | None:
+        visits = self._site.visits
         if url not in visits:
             if within.refusal(url, is_start=True):
                 return None
-            host = await host_of(within.origin)
-            if host.down or not host.robots.allows(url):
+            host = self._scheduler.host(within.origin)
+            await host.read_robots()
+            if host.refusal(url):
                 return host.down
-            visits[url] = await host.visit_now(url, Note())
+            visits[url] = await host.visit_now(url, Order(wants_content=True))
         return visits[url]
-
-    first = await look(start, scope)
-    if first and first.status in (403, 404) and target_of(start) != "/" and folder_of(start) in (start, f"{start}/"):
-        other = start[:-1] if start.endswith("/") else f"{start}/"  # `/docs` and `/docs/` mean the same
-        if (there := await look(other, scope)) and there.status == 200:
-            scope, url = Scope(other, options), other
-
-    for _ in range(MOST_HOPS):
-        visit = await look(url, scope)
-        if not visit or not (target := visit.target):
-            break
-        redirects = visit.reason is Reason.REDIRECT
-        is_public = options.public_url and same_site(options.public_url, target)
-        if origin_of(target) != scope.origin and same_site(url, target) and not is_public:
-            moved = Scope(origin_of(target) + target_of(start), options, typed=origin_of(start))
-            there = await look(target, moved)
-            # A redirect leaves no other address to try; a canonical is believed only if its address answers.
-            if redirects or (there and there.reason is None):
-                scope = moved
-        elif redirects and scope.own(target) == url != target and not is_public:
-            visit.reason, visit.fault = Reason.BROKEN, "downgrade"
-            visit.detail, visit.target = f"redirects from https down to {target}", None
-        url = scope.own(target)
-        if not redirects or origin_of(url) != scope.origin:
-            break
-    if scope.start != start:
-        log.warning("The site lives at %s; crawling that.", scope.start)
-    return scope, visits, visit

@@ -1,14 +1,17 @@
 """What a page says about itself, before any rule is applied."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from crawler.sitemap.entry import Entry
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
 
 
 @dataclass(slots=True)
 class Analysis:
-    """URLs are as the page spells them; the crawl resolves them."""
+    """What an analyzer found. URLs are as the page spells them; the crawl resolves them."""
 
     links: list[str] = field(default_factory=list)
     nofollow_links: list[str] = field(default_factory=list)
@@ -27,7 +30,13 @@ class Analysis:
     """Changes only when the content does. Without one, a state file compares the page's bytes."""
     data: Any = None
     """Anything else; it arrives as `Page.data`."""
+    search_engine_robots: list[str] = field(default_factory=list)
+    """The content of each robots meta tag that addresses only the search engine."""
+    tree: "LexborHTMLParser | None" = field(default=None, repr=False, compare=False)
+    """The parsed page. Without it, the crawl parses a page again when it needs to compare its content."""
 
 
 class Analyzer(Protocol):
+    """Reads one page."""
+
     def analyze(self, url: str, html: str) -> Analysis: ...

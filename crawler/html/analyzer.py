@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.html.analysis import Analysis
-from crawler.html.content import content_digest
+from crawler.html.digest import change_digest
 from crawler.html.structured import Things, is_a, structured_data
 from crawler.html.tree import flatten, hrefs_of, parse, select
 from crawler.options.crawl import CrawlOptions
@@ -23,19 +23,21 @@ _MODIFIED = frozenset(
 )
 _NOT_CANONICAL = ("hreflang", "lang", "media", "type")  # with one of these, Google ignores the link
 # Each selector is tried on every element, so the void elements share one that most fail at once.
-_TELLING = ":empty:is(meta,area,base,frame),[rel],title,iframe"
+_TELLING = ":empty:is(meta,area,base,frame),[rel],title,iframe,template"
+_SVG_HREF = "xlink:href"
+_DEEPEST_SHADOW_ROOT = 8  # each level is parsed again
 _BODY_TAG = re.compile("<body", re.IGNORECASE)
 
 
 class HtmlAnalyzer:
-    """Subclass it and override `inspect` to read more from the same tree."""
+    """The built-in analyzer. Subclass it and override `inspect` to read more from the same tree."""
 
     options = CrawlOptions()
     """Replaced by the crawl's own before the first page."""
 
     def analyze(self, url: str, html: str) -> Analysis:
         tree = parse(html)
-        found = Analysis()
+        found = Analysis(tree=tree)
         anchors = tree.tags("a")
         some_nofollow = False
         for node in select(_TELLING, tree.root):
@@ -55,18 +57,23 @@ class HtmlAnalyzer:
                 found.base = node.attrs.sget("href")
             elif tag in ("iframe", "frame") and (source := node.attrs.get("src")):
                 found.links.append(source)
-        if some_nofollow:
-            for node in anchors:
-                if href := node.attrs.get("href"):
-                    (found.nofollow_links if _is_nofollow(node) else found.links).append(href)
-        else:
-            found.links += hrefs_of(anchors)
+            elif tag == "template" and "shadowrootmode" in node.attrs:
+                anchors += _anchors_in_shadow_root(node)
+                some_nofollow = True  # the selector does not see them
+        if not some_nofollow:
+            hrefs = hrefs_of(anchors)
+            found.links += hrefs
+            if len(hrefs) < len(anchors):
+                found.links += filter(None, (node.attrs.get(_SVG_HREF) for node in select("svg a", tree.root)))
+        for node in anchors if some_nofollow else ():
+            if href := node.attrs.get("href") or node.attrs.get(_SVG_HREF):
+                (found.nofollow_links if _is_nofollow(node) else found.links).append(href)
         if found.body_canonicals and not found.canonicals:
             found.canonicals = _canonicals_in_a_browsers_head(html)
         self._read_extras(tree, html, found)
         self.inspect(url, tree, found)
         if self.options.state:
-            found.digest = content_digest(tree, found.title)  # last: it takes the tree apart
+            found.digest = change_digest(tree, found.title)  # last: it takes the tree apart
         return found
 
     def inspect(self, url: str, tree: LexborHTMLParser, found: Analysis) -> None:
@@ -80,6 +87,8 @@ class HtmlAnalyzer:
         name = name.strip().lower()
         if name == "robots" or name == product_token(self.options.user_agent):
             found.robots.append(content)
+        elif name == self.options.search_engine:
+            found.search_engine_robots.append(content)
         elif name == "refresh" and "http-equiv" in attributes and not _is_in(node, "noscript"):
             found.refresh.append(content)
         elif name in _MODIFIED:
@@ -110,6 +119,16 @@ def _read_link(node: LexborNode, found: Analysis) -> None:
             (found.canonicals if _is_in(node, "head") else found.body_canonicals).append(href)
     elif "alternate" not in relations or "hreflang" in attributes:
         (found.nofollow_links if "nofollow" in relations else found.links).append(href)
+
+
+def _anchors_in_shadow_root(template: LexborNode, depth: int = 1) -> list[LexborNode]:
+    """A browser shows what a declarative shadow root holds, but the parser keeps it out of the tree."""
+    markup = (template.html or "").removesuffix("</template>")
+    inside = parse("<div" + markup.removeprefix("<template"))
+    anchors = select("a,area", inside.root)
+    for nested in select("template[shadowrootmode]", inside.root) if depth < _DEEPEST_SHADOW_ROOT else ():
+        anchors += _anchors_in_shadow_root(nested, depth + 1)
+    return anchors
 
 
 def _is_nofollow(node: LexborNode) -> bool:

@@ -1,1 +1,1 @@
-"""Listed, or why not. Every listing rule that compares pages lives here."""
+"""Listed, or why not. Every rule that judges a page beside the others lives here, and none makes a request."""

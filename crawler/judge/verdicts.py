@@ -1,141 +1,123 @@
-"""Listed, or why not. A verdict that depends on other pages waits until the crawl has seen them all."""
+"""From records to pages: each URL's final verdict, with its entry if it is listed."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from crawler.engine.frontier import MOST_HOPS, Job
-from crawler.results import FAILURES, Page, Reason
+from crawler.judge.hreflang import LanguageVersions
+from crawler.judge.judge import Judge
+from crawler.judge.records import Record
+from crawler.options.crawl import CrawlOptions
+from crawler.results import NOT_REACHED, Page, Reason
+from crawler.rules.lastmod import DeployTime
 from crawler.rules.scope import Scope
-from crawler.rules.twins import folder_twin, is_folder
 from crawler.sitemap.entry import Entry
 from crawler.spill.mapping import DiskMap
-from crawler.spill.queue import DiskQueue
-from crawler.worker.messages import EXPIRED, Visit
+from crawler.wording import counted
 
-_DEAD_ENDS = FAILURES | {Reason.MISSING_BODY}
+_DEPLOY_HINT = "Nearly all pages have the same Last-Modified. That is when the site was deployed, so it is no lastmod."
 
 
 class Verdicts:
-    """`announce` gets each page once, with the digest of its content."""
+    """Gives the judge's verdicts as pages. `has_file` tells whether a URL of a build folder exists."""
 
-    def __init__(self, scope: Scope, announce: Callable[[Page, int], None]) -> None:
-        self._scope, self._announce = scope, announce
-        self._waiting = DiskQueue[tuple[Page, int]](block=500)
-        # Only the exceptions are remembered: (reason, target, whether it set a cookie).
-        self._marks = DiskMap[tuple[Reason | None, str | None, bool]]()
-        self._folders = DiskMap[int]()
+    def __init__(
+        self, judge: Judge, scope: Scope, options: CrawlOptions, has_file: Callable[[str], bool] | None
+    ) -> None:
+        self._judge, self._scope, self._options, self._has_file = judge, scope, options, has_file
+        self.deploy_time = DeployTime()
+        self.hints: list[str] = []
         self._kept = DiskMap[Entry](block=2000)
-        self.some_unreachable = False
+        self._void_redirects: dict[str, str] = {}
 
-    def judge(self, job: Job, visit: Visit) -> None:
-        url, via = job
-        reason, target = visit.reason, visit.target
-        links = f"{visit.links}\n{visit.nofollow_links}".strip() if visit.nofollow_links else visit.links
-        page = Page(
-            url, via.source, via.depth, reason, visit.detail, visit.status or None, None if target == url else target,
-            visit.title, visit.size, visit.waited, visit.checksum, links, visit.data,
-        )  # fmt: skip
-        if reason is None and visit.noindex:
-            page.reason = Reason.NOINDEX
-        elif reason is None:
-            page.entry = self._entry(url, visit)
-            if page.target:
-                self._marks[url] = Reason.CANONICAL, target, False
-            if visit.checksum and is_folder(url) and self._scope.lists(url):
-                self._folders[url] = visit.checksum
-            if page.target or (target is None and folder_twin(url)):
-                return self._waiting.append((page, visit.digest))
-        elif reason is Reason.REDIRECT or reason in _DEAD_ENDS:
-            self._marks[url] = reason, target, visit.sets_cookie
-            may_keep = reason is Reason.UNREACHABLE and visit.fault != EXPIRED
-            self.some_unreachable |= may_keep
-            if may_keep or reason is Reason.REDIRECT:
-                return self._waiting.append((page, visit.digest))
-        return self._conclude(page, visit.digest)
-
-    def cookie_loop(self, url: str) -> tuple[str, ...]:
-        """The redirects that lead from `url` back to it, if one of them sets a cookie."""
-        way = self._way(url, (Reason.REDIRECT,))
-        if len(way) > 2 and way[-1] == url and any((mark := self._marks.get(step)) and mark[2] for step in way):
-            return tuple(way[:-1])
-        return ()
-
-    def retract_redirect(self, url: str) -> None:
-        self._marks[url] = None, None, False
-
-    def keep(self, previous: Iterable[Entry]) -> None:
-        """Entries of the previous sitemap stand in for pages that fail only for now."""
+    def keep(self, previous: Iterable[Entry]) -> Iterator[None]:
+        """Entries of the previous sitemap stand in for pages that were not reached."""
         for entry in previous:
-            if self._reason(url := self._scope.own(entry.loc)) is Reason.UNREACHABLE:
+            url = self._scope.own(entry.loc)
+            if self._judge.pointers[url].reason in NOT_REACHED:
                 self._kept[url] = replace(entry, loc=self._scope.public(url), news=None)
-
-    def conclude_the_rest(self) -> Iterator[None]:
-        for page, digest in self._waiting.drain():
-            if page.reason is Reason.REDIRECT:
-                if self._reason(page.url) is not Reason.REDIRECT:
-                    continue  # it answered in the end, and has its verdict
-                if self._loops(page.url):
-                    page.reason = Reason.REDIRECT_LOOP
-            elif page.reason is Reason.UNREACHABLE:
-                if entry := self._kept.get(page.url):
-                    page.reason, page.entry = None, entry
-                    page.detail = f"kept from the previous sitemap: {page.detail}"
-            elif page.target and not (flaw := self._canonical_flaw(page.url, page.target)):
-                page.reason = Reason.CANONICAL
-            else:
-                page.detail = f"void canonical: {flaw}" if page.target else page.detail
-                twin = folder_twin(page.url)
-                if twin and self._folders.get(twin) == page.checksum and self._stands(twin):
-                    page.reason, page.target = Reason.DUPLICATE, twin
-            self._conclude(page, digest)
             yield
 
+    def void_redirect(self, url: str, target: str) -> None:
+        """`url` redirected to `target` only in passing, as to a maintenance page. That is no link."""
+        self._void_redirects[target] = url
+
+    def provisional(self, record: Record) -> Page:
+        """The page as it stands before it has been compared with others."""
+        reason = record.reason or (None if self._scope.lists(record.url) else Reason.NO_LIST)
+        return self._page(record, reason)
+
+    def pages(self) -> Iterator[tuple[Page, Record]]:
+        if self.deploy_time.settle():
+            more = "Pages get a date when they change." if self._options.state else "--state gives true dates."
+            self.hints.append(f"{_DEPLOY_HINT} {more}")
+        reason_of = self._judge.reason
+        pages = ((self._page(record, reason_of(record)), record) for record in self._judge.records)
+        return self._with_sound_hreflang(pages) if self._options.hreflang else pages
+
     def close(self) -> None:
-        for store in (self._waiting, self._marks, self._folders, self._kept):
-            store.close()
+        self._kept.close()
 
-    def _conclude(self, page: Page, digest: int) -> None:
-        if page.reason is None and not self._scope.lists(page.url):
-            page.reason = Reason.NO_LIST
-        if page.reason:
-            page.entry = None
-        self._announce(page, digest)
+    def _page(self, record: Record, reason: Reason | None) -> Page:
+        url = record.url
+        page = Page(
+            url, record.source, record.depth, reason, record.detail, record.status or None, None, record.title,
+            record.size, record.seconds, record.checksum, record.links, record.data,
+        )  # fmt: skip
+        if reason or record.target:
+            page.target, page.detail = self._judge.evidence(record, reason)
+        if record.source is None:
+            page.found_in = record.found_in
+        elif reason is None and self._void_redirects and self._void_redirects.get(url) == record.source:
+            page.reason, page.detail = Reason.UNLINKED, f"{record.source} redirected to it only for a while"
+        if page.reason is None:
+            page.entry, page.kept = self._entry(record), record.kept
+        elif reason in NOT_REACHED and not record.has_expired and self._scope.lists(url):
+            self._keep_entry(page)
+        return page
 
-    def _entry(self, url: str, visit: Visit) -> Entry:
-        loc = self._scope.public(url)
-        if visit.media is None:
-            return Entry(loc, visit.lastmod)
-        from crawler.html.media import publish_media
+    def _keep_entry(self, page: Page) -> None:
+        if entry := self._kept.get(page.url):
+            page.kept = page.reason is Reason.UNREACHABLE
+            page.reason, page.entry = None, entry
+            page.detail = f"kept from the previous sitemap: {page.detail}"
 
-        media = publish_media(visit.media, lambda link: self._scope.public(self._scope.own(link)), loc, time.time())
-        return replace(media, loc=loc, lastmod=visit.lastmod)
+    def _entry(self, record: Record) -> Entry:
+        loc, lastmod = self._scope.public(record.url), self.deploy_time.date_of(record.lastmod)
+        if record.media is None:
+            return Entry(loc, lastmod)
+        from crawler.html.media import publish_media  # only with Google's extensions
 
-    def _reason(self, url: str) -> Reason | None:
-        mark = self._marks.get(url)
-        return mark[0] if mark else None
+        scope, media = self._scope, record.media
+        if has_file := self._has_file:
+            images = [
+                image for image in map(scope.own, media.images) if not image.startswith(scope.folder) or has_file(image)
+            ]
+            media = replace(media, images=tuple(images))
+        media = publish_media(media, lambda link: scope.public(scope.own(link)), loc, time.time())
+        return replace(media, loc=loc, lastmod=lastmod)
 
-    def _way(self, url: str, through: tuple[Reason, ...]) -> list[str]:
-        """`url` and where it points, step by step. A ring ends with its first repeated URL."""
-        way = [url]
-        while len(way) <= 2 * MOST_HOPS and (mark := self._marks.get(way[-1])) and mark[0] in through and mark[1]:
-            way.append(mark[1])
-            if mark[1] in way[:-1]:
-                break
-        return way
+    def _with_sound_hreflang(self, pages: Iterator[tuple[Page, Record]]) -> Iterator[tuple[Page, Record]]:
+        versions = LanguageVersions()
+        flawed, example = 0, ""
+        try:
+            for record in self._judge.records:
+                if entry := self._page(record, self._judge.reason(record)).entry:
+                    versions.add(entry)
+            for page, record in pages:
+                if page.entry and (flaws := _invalid_codes(record, page.entry) + versions.prune(page.entry)):
+                    page.detail = "; ".join(filter(None, [page.detail, f"hreflang left out: {'; '.join(flaws)}"]))
+                    flawed, example = flawed + 1, example or f"On {page.url}, {flaws[0]}"
+                yield page, record
+        finally:
+            versions.close()
+        if flawed:
+            self.hints.append(
+                f"Language versions were left out on {counted(flawed, 'page')}. {example}. --report has all."
+            )
 
-    def _loops(self, url: str) -> bool:
-        way = self._way(url, (Reason.REDIRECT,))
-        return way[-1] in way[:-1]
 
-    def _canonical_flaw(self, url: str, target: str) -> str | None:
-        if self._way(url, (Reason.REDIRECT, Reason.CANONICAL))[-1] == url:
-            return "it leads back to the page"
-        end = self._reason(self._way(target, (Reason.REDIRECT,))[-1])
-        if end in _DEAD_ENDS or end is Reason.REDIRECT:  # the latter: in a loop, or to no web address
-            return "it ends in an error"
-        return None
-
-    def _stands(self, url: str) -> bool:
-        mark = self._marks.get(url)
-        return not (mark and mark[1]) or self._canonical_flaw(url, mark[1]) is not None
+def _invalid_codes(record: Record, entry: Entry) -> list[str]:
+    valid = {link.hreflang.lower() for link in entry.alternates}
+    named = record.media.alternates if record.media else ()
+    return [f"{link.hreflang!r} is no language code" for link in named if link.hreflang.lower() not in valid]

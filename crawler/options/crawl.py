@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import UsageError
-from crawler.options.base import host_and_port, one_of, option, positive, text, web_address, whole
+from crawler.options.base import host_and_port, option, positive, text, web_address, whole
 from crawler.options.connection import ConnectionOptions
-from crawler.options.output import OutputOptions
+from crawler.options.output import GROUP as OUTPUT
+from crawler.options.output import OutputOptions, path_glob
 
 if TYPE_CHECKING:
     from crawler.events import Extension
@@ -17,19 +19,43 @@ if TYPE_CHECKING:
 
 SCOPE, RULES, LOAD, EXTRAS = "Scope", "Rules", "Load on the site", "Google's extensions"
 RERUNS, FINDINGS, BROWSER = "Resuming and re-crawling", "Reports", "JavaScript"
-
-
-def _glob(value: Any) -> str:
-    glob = re.sub(r"^https?://[^/]*", "", text(value))
-    if not glob.startswith(("/", "*")):
-        raise ValueError(
-            f"globs match the whole path and query, so start with / or *, as in '/{glob}' or '*{glob.rstrip('*')}*'"
-        )
-    return glob
+# A crawl that publishes nothing must not mark a state's changes as published.
+NOT_WITHOUT_A_SITEMAP = (OUTPUT, RERUNS, "fail_on")
+NOT_FOR_LINKS = (
+    *NOT_WITHOUT_A_SITEMAP,
+    EXTRAS,
+    FINDINGS,
+    "max_depth",
+    "no_list",
+    "list_only",
+    "search_engine",
+    "ignore_noindex",
+)
+_SECONDS_IN = {"h": 3600, "min": 60, "m": 60, "s": 1, "": 1}
 
 
 def _seed(value: Any) -> str:
-    return text(value) if text(value).startswith("/") else web_address(value)
+    """A URL, or a path on the start URL's host."""
+    seed = text(value)
+    return seed if seed.startswith("/") and not seed.startswith(("//", "/\\")) else web_address(seed.lstrip("/\\"))
+
+
+def _duration(value: Any) -> float:
+    """Seconds, from a number or from text such as `90m` or `1h30m`."""
+    if isinstance(value, timedelta):
+        return positive(value.total_seconds())
+    typed = str(value).lower().replace(" ", "")
+    part = r"(\d*\.?\d+)(h|min|m|s|$)"
+    seconds = sum(float(number) * _SECONDS_IN[unit] for number, unit in re.findall(part, typed))
+    if re.sub(part, "", typed) or not seconds:
+        raise ValueError(f"expected a duration such as 45s, 90m or 1h30m, not {value!r}")
+    return seconds
+
+
+def _token(value: Any) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", text(value)):
+        raise ValueError(f"expected a robot's name as robots.txt has it, such as bingbot, not {value!r}")
+    return text(value).lower()
 
 
 def _indexnow_key(value: Any) -> str:
@@ -40,9 +66,14 @@ def _indexnow_key(value: Any) -> str:
 
 @dataclass
 class CrawlOptions(ConnectionOptions, OutputOptions):
-    include: tuple[str, ...] = option((), "Crawl only URLs whose path and query match.", SCOPE, "GLOB", _glob)
-    exclude: tuple[str, ...] = option((), "Never request URLs that match.", SCOPE, "GLOB", _glob)
-    no_list: tuple[str, ...] = option((), "Follow URLs that match, but do not list them.", SCOPE, "GLOB", _glob)
+    """The options of `crawl`."""
+
+    include: tuple[str, ...] = option((), "Crawl only URLs whose path and query match.", SCOPE, "GLOB", path_glob)
+    exclude: tuple[str, ...] = option((), "Never request URLs that match.", SCOPE, "GLOB", path_glob)
+    no_list: tuple[str, ...] = option((), "Follow URLs that match, but do not list them.", SCOPE, "GLOB", path_glob)
+    list_only: tuple[str, ...] = option(
+        (), "Crawl everything, but list only URLs that match.", SCOPE, "GLOB", path_glob
+    )
     seed: tuple[str, ...] = option((), "Also start from this URL or path.", SCOPE, "URL", _seed)
     seed_sitemap: bool = option(False, "Also start from the sitemap that the site publishes.", SCOPE)
     whole_site: bool = option(False, "Leave the start URL's folder.", SCOPE)
@@ -52,17 +83,28 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
     public_url: str | None = option(None, "List this address in place of the one crawled.", SCOPE, "URL", web_address)
     max_pages: int | None = option(None, "Stop after this many pages.", SCOPE, "N", whole(1))
     max_depth: int | None = option(None, "Follow at most this many links from the start.", SCOPE, "N", whole(0))
+    max_time: float | None = option(
+        None,
+        "Stop asking after this long, such as 90m, and keep the old entries of the rest.",
+        SCOPE,
+        "DURATION",
+        _duration,
+    )
     drop_param: tuple[str, ...] = option((), "Remove this query parameter; * is a wildcard.", SCOPE, "NAME")
     keep_param: tuple[str, ...] = option((), "URLs with this query parameter are pages, and keep it.", SCOPE, "NAME")
     drop_query: bool = option(False, "Remove all query parameters.", SCOPE)
 
+    trust: tuple[str, ...] = option(
+        (), "Never take URLs that match for duplicates, views or traps.", RULES, "GLOB", path_glob
+    )
+    search_engine: str = option("googlebot", "List only what this robot may index.", RULES, "TOKEN", _token)
     ignore_robots: bool = option(False, "Do not read robots.txt.", RULES)
     ignore_noindex: bool = option(False, "List pages marked noindex.", RULES)
     ignore_nofollow: bool = option(False, "Follow links marked nofollow.", RULES)
     ignore_canonical: bool = option(False, "List pages that name another canonical.", RULES)
 
     concurrency: int | None = option(
-        None, "Requests at once. By default 4, growing to 32 while the site keeps up.", LOAD, "N", whole(1, 4096)
+        None, "Requests at once. By default 4, growing to 64 while the site keeps up.", LOAD, "N", whole(1, 4096)
     )
     rate: float | None = option(None, "Most requests a second to one host.", LOAD, "N", positive)
     processes: int | None = option(
@@ -83,6 +125,9 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
     )
 
     state: str | None = option(None, "Resume from, and re-crawl against, this file.", RERUNS, "FILE")
+    revisit: int | None = option(
+        None, "Ask for only an Nth of the pages that seldom change; needs --state.", RERUNS, "N", whole(1)
+    )
     indexnow: str | None = option(
         None, "Submit changed URLs to IndexNow; needs --state.", RERUNS, "KEY", _indexnow_key, secret=True
     )
@@ -90,7 +135,11 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
 
     report: tuple[str, ...] = option((), "Explain every URL in a .csv, .jsonl or .html file.", FINDINGS, "FILE")
     fail_on: tuple[str, ...] = option(
-        (), "Publish, but exit with 1 on: broken-links.", FINDINGS, "WHAT", one_of("broken-links")
+        (),
+        "Publish, but exit with 1 on: broken-links, removed, a reason, or removed:REASON.",
+        FINDINGS,
+        "WHAT",
+        lambda value: text(value).lower(),
     )
 
     client: "Client | None" = field(default=None, kw_only=True)
@@ -102,5 +151,7 @@ class CrawlOptions(ConnectionOptions, OutputOptions):
         super().__post_init__()
         if self.indexnow and not self.state:
             raise UsageError("--indexnow needs --state, which is how changes are known")
+        if self.revisit and not self.state:
+            raise UsageError("--revisit needs --state, which remembers the pages that are not asked for")
         if (self.browser or self.render_host) and not self.render:
             raise UsageError("--browser and --render-host need --render")

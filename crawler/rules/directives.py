@@ -23,7 +23,7 @@ def words(value: str) -> frozenset[str]:
 @lru_cache(maxsize=8)
 def product_token(user_agent: str) -> str:
     """The name that robots rules address us by: `foobot` in both `FooBot/1` and `Mozilla/5 (compatible; FooBot/1)`."""
-    found = re.search(r"compatible; *([A-Za-z_-]+)", user_agent) or re.search(r"([A-Za-z_-]+)", user_agent)
+    found = re.search(r"compatible; *([A-Za-z][\w-]*)", user_agent) or re.search(r"([A-Za-z][\w-]*)", user_agent)
     return found[1].lower() if found else "crawler"
 
 
@@ -60,9 +60,10 @@ def parse_refresh(values: Iterable[str]) -> tuple[bool, str] | None:
 
 
 def header_links(lines: Iterable[str]) -> Iterator[tuple[str, frozenset[str], str | None]]:
-    """Target, relations and hreflang of each Link that describes the page itself."""
+    """Target, relations and hreflang of each Link that names a canonical, a language version or a neighbour."""
     for line in lines:
         for target, rest in _LINK.findall(line):
             parameters = {name.lower(): quoted or bare for name, quoted, bare in reversed(_PARAMETER.findall(rest))}
-            if "anchor" not in parameters:
-                yield target, words(parameters.get("rel", "")), parameters.get("hreflang")
+            relations, hreflang = words(parameters.get("rel", "")), parameters.get("hreflang")
+            if "anchor" not in parameters and (hreflang or not relations.isdisjoint(("canonical", "next", "prev"))):
+                yield target, relations, hreflang

@@ -112,13 +112,6 @@ class LinkResolver:
         learned |= self._learn(place.unknown(with_query), encoding, place, self._resolved)
         return _distinct_links(place.look_up(unreported, learned))
 
-    def resolve_page(
-        self, base: str, hrefs: list[str], encoding: str = "utf-8", only_new: bool = False
-    ) -> tuple[Iterable[str], Iterable[str]]:
-        """The results of `links_of` and `unreported_links_of`. `only_new` leaves the first empty."""
-        every = [] if only_new else self.links_of(base, hrefs, encoding)
-        return every, self.unreported_links_of(base, hrefs, encoding)
-
     def forget(self) -> None:
         """Makes every link unreported again, for when a result of `unreported_links_of` was lost."""
         self._reported.clear()

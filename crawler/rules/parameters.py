@@ -27,8 +27,8 @@ class ParameterFilter:
     """Takes them out of URLs. Names may hold `*`, and a name in `keep_params` is never dropped."""
 
     def __init__(self, drop_params: Iterable[str], drop_query: bool, keep_params: Iterable[str]) -> None:
-        self._is_dropped = _name_matcher(["*"] if drop_query else [*_TRACKING, *drop_params])
-        self._is_kept = _name_matcher(keep_params)
+        self._is_dropped = name_matcher(["*"] if drop_query else [*_TRACKING, *drop_params])
+        self._is_kept = name_matcher(keep_params)
 
     def clean(self, url: str) -> str:
         path, _, query = url.partition("?")
@@ -52,6 +52,7 @@ def has_session_in_path(url: str) -> bool:
     return (";" in url or "(" in url) and _PATH_SESSION.search(url) is not None
 
 
-def _name_matcher(globs: Iterable[str]) -> Callable[[str], object]:
+def name_matcher(globs: Iterable[str]) -> Callable[[str], object]:
+    """Tests a parameter's name against names that may hold `*`."""
     expressions = [translate(glob.replace("[", "[[]")) for glob in globs]  # as in `filter[colour]`
     return re.compile("|".join(expressions) or "(?!)", re.IGNORECASE).match

@@ -24,7 +24,7 @@ def other_forms(origin: str, any_scheme: bool = False) -> list[str]:
 
 
 class Scope:
-    """`typed` is the origin that the user gave, where the crawl has adopted another."""
+    """The URLs of one crawl. `typed` is the origin that the user gave, where the crawl has adopted another."""
 
     def __init__(self, start: str, options: CrawlOptions, typed: str | None = None) -> None:
         self.start, self.origin = start, origin_of(start)
@@ -33,6 +33,7 @@ class Scope:
         self._included = matcher(options.include) if options.include else None
         self._excluded = matcher(options.exclude) if options.exclude else None
         self._unlisted = matcher(options.no_list) if options.no_list else None
+        self._wanted = matcher(options.list_only) if options.list_only else None
         forms = [*other_forms(self.origin, options.any_scheme), typed or self.origin]
         self._aliases = {f"{form}/": f"{self.origin}/" for form in forms if authority_of(form) not in options.host}
         self._crawled = self._public = f"{self.origin}/"
@@ -57,9 +58,13 @@ class Scope:
                     return own + url[len(alias) :]
         return url
 
+    def has_aliases(self, text: str) -> bool:
+        """Whether `text` holds a URL that `own` may change."""
+        return any(map(text.__contains__, self._alias_prefixes))
+
     def own_lines(self, lines: str) -> str:
         """`own` for URLs joined by line breaks."""
-        if not any(map(lines.__contains__, self._alias_prefixes)):
+        if not self.has_aliases(lines):
             return lines
         return "\n".join(dict.fromkeys(map(self.own, lines.split("\n"))))
 
@@ -80,7 +85,9 @@ class Scope:
         return None
 
     def lists(self, url: str) -> bool:
-        return not (self._unlisted and self._unlisted(url)) and (not self._included or self._included(url))
+        if self._unlisted and self._unlisted(url):
+            return False
+        return (not self._included or self._included(url)) and (not self._wanted or self._wanted(url))
 
     def _refusal_outside_folder(self, url: str) -> Reason | None:
         if url.startswith(INVALID):

@@ -14,11 +14,21 @@ from crawler.errors import SitemapError
 @contextmanager
 def scratch_database(tables: str) -> Iterator[sqlite3.Connection]:
     """A private database, which SQLite moves to a temporary file as it grows and removes however we end."""
+    with naming_the_folder(), closing(open_scratch(tables)) as database:
+        yield database
+
+
+def open_scratch(tables: str) -> sqlite3.Connection:
+    database = sqlite3.connect("", check_same_thread=False)  # long sorts are kept off the event loop
+    database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; {tables}")
+    return database
+
+
+@contextmanager
+def naming_the_folder() -> Iterator[None]:
+    """Turns a scratch database's failure to write into an error that says where."""
     try:
-        # Not tied to a thread: long sorts are kept off the event loop.
-        with closing(sqlite3.connect("", check_same_thread=False)) as database:
-            database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; {tables}")
-            yield database
+        yield
     except sqlite3.OperationalError as error:
         raise SitemapError(f"cannot write to {_sqlite_folder()}, the folder for temporary files: {error}") from None
 

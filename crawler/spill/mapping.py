@@ -17,6 +17,9 @@ class DiskMap(Generic[T]):
         self._latest: dict[str, T] = {}
         self._db: sqlite3.Connection | None = None
 
+    def __bool__(self) -> bool:
+        return bool(self._latest or self._db)
+
     def __setitem__(self, url: str, value: T) -> None:
         self._latest[url] = value
         if len(self._latest) >= self._block:
@@ -33,15 +36,10 @@ class DiskMap(Generic[T]):
             self._db.close()
 
     def _spill(self) -> None:
-        import sqlite3
+        from crawler.spill.database import naming_the_folder, open_scratch  # a small crawl never needs SQLite
 
-        if not self._db:
-            self._db = sqlite3.connect("")
-            self._db.executescript("PRAGMA journal_mode=OFF; CREATE TABLE map (url PRIMARY KEY, value) WITHOUT ROWID")
         rows = ((url, pickle.dumps(self._latest[url])) for url in sorted(self._latest))
-        try:
-            with self._db:
-                self._db.executemany("REPLACE INTO map VALUES (?, ?)", rows)
-        except sqlite3.OperationalError as error:
-            raise OSError(str(error)) from None
+        with naming_the_folder():
+            self._db = self._db or open_scratch("CREATE TABLE map (url PRIMARY KEY, value) WITHOUT ROWID")
+            self._db.executemany("REPLACE INTO map VALUES (?, ?)", rows)
         self._latest.clear()

@@ -3,6 +3,7 @@
 import pickle
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Generic, TypeVar
 
 T = TypeVar("T")
@@ -20,6 +21,17 @@ class DiskQueue(Generic[T]):
 
     def __len__(self) -> int:
         return self._length
+
+    def __iter__(self) -> Iterator[T]:
+        """The items, which stay in the queue. It must not change meanwhile."""
+        yield from self._head
+        position = self._read_at
+        while self._file and position < self._write_at:
+            self._file.seek(position)
+            block = pickle.load(self._file)
+            position = self._file.tell()
+            yield from block
+        yield from self._tail
 
     def append(self, item: T) -> None:
         self._length += 1
@@ -50,13 +62,18 @@ class DiskQueue(Generic[T]):
 
     def close(self) -> None:
         if self._file:
-            self._file.close()
+            with suppress(OSError):  # a full disk refuses the last buffer once more
+                self._file.close()
 
     def _spill(self) -> None:
-        from tempfile import TemporaryFile
+        from tempfile import TemporaryFile, gettempdir  # a small crawl never needs them
 
-        self._file = self._file or TemporaryFile()  # noqa: SIM115
-        self._file.seek(self._write_at)
-        pickle.dump(self._tail, self._file, pickle.HIGHEST_PROTOCOL)
+        try:
+            self._file = self._file or TemporaryFile()  # noqa: SIM115
+            self._file.seek(self._write_at)
+            pickle.dump(self._tail, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, gettempdir()) from None
         self._write_at = self._file.tell()
         self._tail.clear()

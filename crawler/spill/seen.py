@@ -14,7 +14,7 @@ _BUCKETS = 256
 
 
 class Seen:
-    """The latest hashes are in a set, at 70 bytes each; older ones in sorted arrays, at 8."""
+    """A set of URLs. The latest hashes are in a set, at 70 bytes each; older ones in sorted arrays, at 8."""
 
     def __init__(self, most_recent: int = 1_200_000) -> None:
         self._most_recent = most_recent
@@ -27,7 +27,8 @@ class Seen:
         return [url for url in fresh if not self._is_older(fingerprint(url))] if self._older else fresh
 
     def __contains__(self, url: str) -> bool:
-        return not self.unseen((url,))
+        key = fingerprint(url)
+        return key in self._recent or (bool(self._older) and self._is_older(key))
 
     def add(self, url: str) -> None:
         self._recent.add(fingerprint(url))

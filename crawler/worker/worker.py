@@ -8,19 +8,24 @@ from time import perf_counter, time
 from crawler.errors import FetchError
 from crawler.fetch.choose import choose_client
 from crawler.fetch.client import PartFailed, Request, Response
-from crawler.fetch.download import download_robots
+from crawler.fetch.download import TooManyRedirects, download_robots, follow_redirects
 from crawler.results import Reason
-from crawler.rules.retry import may_pass, retry_after
-from crawler.worker.examiner import Examiner, describe, directives_checksum
-from crawler.worker.messages import Batch, Links, Note, Setup, Visit
+from crawler.rules.retry import Fault, fault_of
+from crawler.worker.examiner import Examiner, describe
+from crawler.worker.messages import Batch, Facts, Order, Setup, Visit
+from crawler.worker.validators import brings_new_directives, conditions_of
 
 LONGEST_BATCH = 1.0  # seconds, after which the rest of a batch goes back to the frontier
-_MOST_COOKIE_HOPS = 5
-_PLAIN = Note()
+_PLAIN_ORDER = Order()
+_BOT_WALL_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-datadome", "x-sucuri-block")
+_BOT_WALL = "A bot wall answers in place of the site. Let crawler through it by --user-agent, --header or address."
+
+# A reply that waits to be parsed: its batch, that batch's visits, its place among them, and two times.
+_Unread = tuple[Batch, dict[int, Visit], int, Response, float, float]
 
 
 class Worker:
-    """`guard` is told the size of each page before it is parsed, and 0 after the last in a run."""
+    """Visits batches of URLs. `guard` is told the size of each page before it is parsed, and 0 after the last."""
 
     def __init__(self, setup: Setup, guard: Callable[[int], None] = lambda size: None) -> None:
         self._client = choose_client(setup.options, setup.site)
@@ -29,32 +34,43 @@ class Worker:
         self._halts = 0
         self._stalls = _Stalls()
         self._loop = asyncio.get_running_loop()
-        self._unread = deque[tuple[str, Response, Note, Links, Visit]]()
+        self._unread = deque[_Unread]()
         self._bug: Exception | None = None
 
     async def visit(self, batch: Batch) -> list[Visit]:
         """A visit for the first URL, and for as many of the next as is wise."""
-        visits, halts, deadline = [], self._halts, perf_counter() + LONGEST_BATCH
-        for url in batch.urls:
-            note = batch.notes.get(url, _PLAIN)
-            visit, response = await self._fetch(url, note, batch.gap)
-            visits.append(visit)
-            if response:
-                # Once the next request is out, with all replies of this turn: the wait for the server is put to use,
-                # and fetching and parsing do not keep evicting each other from the processor's caches.
-                if not self._unread:
-                    self._loop.call_soon(self._examine)
-                self._unread.append((url, response, note, batch.links if note is _PLAIN else Links.ALL, visit))
-                del response
-            if visit.status in (429, 503):
-                self.halt()
-            in_trouble = visit.reason or (visit.status != 200 and (visit.status == 403 or may_pass(visit.status)))
-            if in_trouble or halts != self._halts or perf_counter() > deadline:
+        visits: dict[int, Visit] = {}
+        halts, deadline = self._halts, perf_counter() + LONGEST_BATCH
+        for place, url in enumerate(batch.urls):
+            order = batch.orders.get(url, _PLAIN_ORDER)
+            started, stalled_before = perf_counter(), self._stalls.total
+            try:
+                if order.is_robots:
+                    return [await self._read_robots(url)]
+                response = await self._fetch(url, order, batch.gap)
+            except FetchError as error:
+                visits[place] = _without_reply(error, perf_counter() - started)
+                break
+            finished = perf_counter()
+            seconds = finished - started
+            waited = seconds - self._stalls.lately(stalled_before)
+            if response.status >= 400 and (refused := _refused(response, seconds, waited)):
+                visits[place] = refused
+                if response.status in (429, 503):
+                    self.halt()
+                break
+            # Parse once the next request is out, with all replies of this turn: the wait for the server is put to use,
+            # and fetching and parsing do not keep evicting each other from the processor's caches.
+            if not self._unread:
+                self._loop.call_soon(self._examine)
+            self._unread.append((batch, visits, place, response, seconds, waited))
+            del response
+            if halts != self._halts or finished > deadline:
                 break
         self._examine()
         if self._bug:
             raise self._bug
-        return visits
+        return [visits[place] for place in range(len(visits))]
 
     def halt(self) -> None:
         """Ends every batch at its current request."""
@@ -63,65 +79,73 @@ class Worker:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _fetch(self, url: str, note: Note, gap: float) -> tuple[Visit, Response | None]:
-        """Without a response, the visit is complete."""
-        started, stalled_before = perf_counter(), self._stalls.total
+    async def _fetch(self, url: str, order: Order, gap: float) -> Response:
+        validators = order.validators
+        request = Request(url, conditions_of(validators) if validators else None, True, gap=gap)
+        response = await self._client.fetch(request)
+        if response.status == 304 and validators and brings_new_directives(response, validators):
+            await asyncio.sleep(gap)
+            response = await self._client.fetch(Request(url, None, True, gap=gap))
+        if 300 < response.status < 400:
+            return await self._follow_back(request, response, order.cookie_loop or (url,))
+        return response
+
+    async def _follow_back(self, request: Request, first: Response, loop: tuple[str, ...]) -> Response:
+        """A site that redirects back to the same URL insists on a cookie or a session id: let it have them."""
+        clean = self._examiner.clean
         try:
-            if note.is_robots:
-                return await self._read_robots(url), None
-            conditions = None if note is _PLAIN else _conditions(note)
-            response = await self._client.fetch(Request(url, conditions, True, gap=gap))
-            if response.status == 304 and directives_checksum(response) != note.directives:
-                await asyncio.sleep(gap)  # the body is the same, but headers such as X-Robots-Tag are not
-                response = await self._client.fetch(Request(url, None, True))
-            if 300 < response.status < 400:
-                response = await self._follow_back(url, response, note.loop or (url,), gap)
-        except PartFailed as error:
-            return Visit(error.status, Reason.UNREACHABLE, str(error), retry_after=error.retry_after), None
-        except FetchError as error:
-            reason = Reason.TOO_LARGE if error.kind == "too-large" else Reason.UNREACHABLE
-            seconds = perf_counter() - started
-            return Visit(0, reason, str(error), fault=error.kind, seconds=seconds, waited=seconds), None
-        visit = Visit(response.status)
-        visit.seconds = perf_counter() - started
-        visit.waited = visit.seconds - self._stalls.lately(stalled_before)
-        visit.hint = response.hint
-        return visit, response
+            end, last = await follow_redirects(self._client.fetch, request, first, lambda url: clean(url) in loop)
+        except TooManyRedirects:
+            return first
+        return last if clean(end) == request.url else first
 
     def _examine(self) -> None:
         started = perf_counter()
         try:
             while self._unread:
-                page = self._unread.popleft()
-                self._guard(len(page[1].body))
-                self._examiner.examine(*page)
+                batch, visits, place, response, seconds, waited = self._unread.popleft()
+                url = batch.urls[place]
+                order = batch.orders.get(url, _PLAIN_ORDER)
+                if response.status == 304 and order.validators:
+                    visits[place] = Visit(Facts(304), "", seconds, waited, unchanged=True)
+                    continue
+                self._guard(len(response.body))
+                facts, links = self._examiner.examine(url, response, order, batch)
+                hint = _hint_of(response) if facts.reason else response.hint
+                visits[place] = Visit(facts, links, seconds, waited, None, hint)
         except Exception as error:  # ours or the user's analyzer's: it ends the crawl
             self._bug = error
         self._guard(0)
         self._stalls.add(perf_counter() - started)
 
-    async def _follow_back(self, url: str, first: Response, loop: tuple[str, ...], gap: float) -> Response:
-        """A site that redirects back to the same URL insists on a cookie or a session id: let it have them."""
-        response, at, asked = first, url, {(url, "")}
-        cookies: dict[str, str] = {}
-        for _ in range(_MOST_COOKIE_HOPS):
-            target = response.redirect_from(at)
-            if not target or self._examiner.clean(target) not in loop:
-                return response if self._examiner.clean(at) == url else first
-            at, cookie = target, response.add_cookies_to(cookies)
-            if (at, cookie) in asked:
-                break
-            asked.add((at, cookie))
-            await asyncio.sleep(gap)
-            response = await self._client.fetch(Request(at, {"Cookie": cookie} if cookie else None, True, gap=gap))
-        return first
-
     async def _read_robots(self, url: str) -> Visit:
         response, text = await download_robots(self._client, url)
-        if may_pass(response.status):
-            wait = retry_after(response.headers, time())
-            return Visit(response.status, Reason.UNREACHABLE, describe(response.status), retry_after=wait)
-        return Visit(response.status, data=text)
+        refused = _refused(response, 0.0, 0.0) if response.status != 403 else None
+        return refused or Visit(Facts(response.status, data=text))
+
+
+def _refused(response: Response, seconds: float, waited: float) -> Visit | None:
+    """The visit for a status that may be about the host and not the page. A 403 is often a passing block."""
+    status = response.status
+    fault = Fault(status) if status == 403 else fault_of(status, response.headers, time())
+    if fault is None:
+        return None
+    facts = Facts(status, Reason.BROKEN if status == 403 else Reason.UNREACHABLE, describe(status))
+    return Visit(facts, "", seconds, waited, fault, _hint_of(response))
+
+
+def _without_reply(error: FetchError, seconds: float) -> Visit:
+    if error.kind == "too-large":
+        return Visit.failure(Reason.TOO_LARGE, str(error))
+    fault = Fault(kind=error.kind)
+    if isinstance(error, PartFailed):
+        fault = Fault(error.status, retry_after=error.retry_after)
+    return Visit(Facts(fault.status, Reason.UNREACHABLE, str(error)), "", seconds, seconds, fault)
+
+
+def _hint_of(response: Response) -> str:
+    is_bot_wall = response.status >= 202 and any(name in response.headers for name in _BOT_WALL_HEADERS)
+    return _BOT_WALL if is_bot_wall else response.hint
 
 
 class _Stalls:
@@ -141,8 +165,3 @@ class _Stalls:
 
     def lately(self, since: float) -> float:
         return self.total - max(since, self._before_turn[0])
-
-
-def _conditions(note: Note) -> dict[str, str]:
-    pairs = (("If-None-Match", note.etag), ("If-Modified-Since", note.last_modified))
-    return {name: value for name, value in pairs if value}

@@ -1,4 +1,3 @@
-import json
 import os
 import random
 import signal
@@ -6,8 +5,6 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing
-from dataclasses import fields
-from pathlib import Path
 from secrets import token_hex
 from zlib import crc32
 
@@ -15,10 +12,7 @@ import pytest
 from crawls import leaves, locs_in, tree
 from loopback import Reply, command, html
 
-from crawler import CrawlFailed, CrawlOptions, Reason, StateError
-from crawler.sitemap.entry import Entry
-from crawler.state.store import State
-from crawler.worker.messages import Visit
+from crawler import CrawlFailed, StateError
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 OLD, NEWER = "Tue, 05 Mar 2024 10:00:00 GMT", "Wed, 06 Mar 2024 10:00:00 GMT"
@@ -36,22 +30,6 @@ def with_etag(reply):
         return Reply(status=304, headers=headers) if unchanged else Reply(reply.body, headers=headers)
 
     return answer
-
-
-def test_each_lasting_field_of_a_visit_comes_back_from_its_own_column(state):
-    site, names = "https://example.com/", [each.name for each in fields(Visit)]
-    lasting = {name: f"the {name}" for name in names[: names.index("new_links")]}
-    lasting |= {"reason": Reason.REDIRECT, "media": Entry("", images=(site + "a.png",)), "links": f"{site}a\n{site}b"}
-    visits = {
-        site + "full": Visit(**lasting | {"noindex": True, "sets_cookie": False}),
-        site + "empty": Visit(),
-        site + "zero": Visit(text=0, sets_cookie=True),
-    }
-    with State(str(state), site, CrawlOptions()) as stored:
-        for url, visit in visits.items():
-            stored.reconcile(url, visit, may_keep=True)
-    with State(str(state), site, CrawlOptions()) as stored:
-        assert {url: stored.recall(url, wants_text=False) for url in visits} == visits
 
 
 def test_twenty_kills_at_random_moments(serve, tmp_path, state):
@@ -203,25 +181,3 @@ def test_a_state_that_is_not_ours_to_use_is_named_and_left_alone(serve, crawl, s
         db.execute("BEGIN EXCLUSIVE")
         with pytest.raises(StateError, match="in use"):
             crawl(site, state=state)
-
-
-def test_indexnow_sends_exactly_the_changes_and_keeps_what_it_could_not(serve, crawl, state, monkeypatch):
-    monkeypatch.setattr("crawler.state.indexnow.BATCH", 4)
-    site, engine = serve(tree(10)), serve({"/": Reply(status=202)})
-
-    def sent():
-        engine.hits.clear()
-        summary = crawl(site, state=state, indexnow="0123abcd", indexnow_endpoint=engine.url, auth="me:pw").summary
-        assert not any("Authorization" in hit.headers for hit in engine.hits)
-        return summary, [json.loads(hit.body) for hit in engine.hits]
-
-    summary, messages = sent()
-    assert (summary.submitted, [len(message["urlList"]) for message in messages]) == (10, [4, 4, 2])
-    assert sent()[1] == []
-    site.pages |= {"/1": html("/new"), "/2": Reply(status=404), **leaves("/new")}
-    engine.pages["/"] = Reply(status=403)
-    assert "key file" in sent()[0].hints[-1]
-    engine.pages["/"] = Reply()
-    urls = [site.url + path for path in ("1", "2", "new")]
-    assert sent()[1] == [{"host": site.origin[7:], "key": "0123abcd", "urlList": urls}]
-    assert b"0123abcd" not in Path(state).read_bytes()

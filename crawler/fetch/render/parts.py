@@ -9,7 +9,7 @@ from crawler.fetch.client import PAGE_STATUSES, Client, PartFailed, Request, Res
 from crawler.fetch.download import download_robots
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.directives import product_token
-from crawler.rules.retry import may_pass, retry_after
+from crawler.rules.retry import is_transient, retry_after
 from crawler.rules.robots import Robots
 from crawler.urls import matcher, origin_of, same_site
 
@@ -138,7 +138,7 @@ class Parts:
 
 
 def _raise_passing_fault(url: str, reply: Response) -> None:
-    if may_pass(reply.status):
+    if is_transient(reply.status):
         message = f"it needs {_without_query(url)}: HTTP {reply.status}"
         raise PartFailed(message, reply.status, retry_after(reply.headers, time.time()))
 

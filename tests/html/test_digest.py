@@ -1,4 +1,4 @@
-from crawler.html.content import content_digest
+from crawler.html.digest import change_digest
 from crawler.html.tree import parse
 
 
@@ -9,7 +9,7 @@ def test_digest_sees_content_and_nothing_else():
             f'<input value="{noise}"><p>{text} build {noise} at 2024-03-05 {time}</p>'
             f'<a href="{link}?csrf_token={noise}">go</a><footer>{nav}</footer>'
         )
-        return content_digest(parse(page), "Title")
+        return change_digest(parse(page), "Title")
 
     assert digest() == digest(noise="77d0beef", time="13:14:15", nav="Start") == digest(text="Price:\n  1234567")
     assert digest() == digest(noise="Zk3pQ9xLm2Vb8RtYw4Nc6Hs1")

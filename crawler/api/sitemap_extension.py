@@ -1,19 +1,24 @@
-"""The extensions that write a crawl's results: the sitemap, and the reports."""
+"""The extension that writes a crawl's sitemap."""
 
 import asyncio
 from collections.abc import Awaitable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from crawler.errors import OutputError, UsageError
-from crawler.events import Events, Failed, Finished, Finishing, Listed, PageEvent, Skipped, Started
+from crawler.engine.previous import PreviousSitemap
+from crawler.errors import UsageError
+from crawler.events import Events, Finishing, Listed, Started
 from crawler.options.crawl import CrawlOptions
 from crawler.options.output import is_single_file
 from crawler.sitemap.entry import Entry
-from crawler.sitemap.write.writer import SitemapWriter
+from crawler.sitemap.validity import faults
+from crawler.sitemap.write.guard import GuardRefusal
+from crawler.sitemap.write.writer import Published, SitemapWriter
 from crawler.urls import origin_of
 
-_BLOCK, _BLOCKS_IN_CHANNEL = 500, 8
+_BLOCK = 500  # entries in one message to the writer task
+_BLOCKS_IN_CHANNEL = 8  # beyond these, the crawl waits for the disk
 _OTHER_HOSTS = "hosts"  # the folder, in the output folder, for their sitemaps
 
 
@@ -27,6 +32,7 @@ class SitemapExtension:
         self._options = options
         self._main = SitemapWriter(options)
         self._others: dict[str, SitemapWriter] = {}
+        self.previous = PreviousSitemap(self._previous_locs, self._previous_entries)
         self._block: list[Entry] = []
         self._channel = asyncio.Queue[list[Entry]](_BLOCKS_IN_CHANNEL)
 
@@ -36,9 +42,10 @@ class SitemapExtension:
         events.on(Listed, self._take, reads_links=False)
         events.on(Finishing, self._publish)
 
-    def previous(self) -> Iterator[Entry]:
-        from crawler.sitemap.validity import faults
+    def _previous_locs(self) -> Iterator[str]:
+        return chain.from_iterable(writer.previous_locs() for writer in (self._main, *self._earlier_hosts()))
 
+    def _previous_entries(self) -> Iterator[Entry]:
         for writer in (self._main, *self._earlier_hosts()):
             # Another tool may have written it.
             yield from (Entry(entry.loc) if faults(entry) else entry for entry in writer.previous())
@@ -50,6 +57,8 @@ class SitemapExtension:
 
     def _take(self, event: Listed) -> Awaitable[None] | None:
         assert event.page.entry
+        if self._summary.error is not None:  # the writer task is gone, and only a report still listens
+            return None
         self._block.append(event.page.entry)
         return self._send() if len(self._block) >= _BLOCK else None
 
@@ -88,32 +97,32 @@ class SitemapExtension:
         return [self._other_writer(folder) for folder in folders]
 
     async def _publish(self, event: Finishing) -> None:
+        """Each host is guarded and published by itself. Only a refusal of the start URL's host fails the run."""
         await self._send()
         await self._channel.join()
-        self._main.base_url = event.summary.scope
-        writers = [self._main, *self._others.values()]
-        for writer in writers:
+        summary = event.summary
+        self._main.base_url = summary.scope
+        try:
+            await self._main.finish(self.previous.is_excused)
+        except GuardRefusal:
+            await self._publish_other_hosts()
+            raise
+        summary.sections = self._publish_one(self._main).sections
+        await self._publish_other_hosts()
+
+    async def _publish_other_hosts(self) -> None:
+        for origin, writer in sorted(self._others.items()):
             try:
-                await writer.finish()
-            except OutputError as error:
-                raise (OutputError(f"{writer.base_url}: {error}") if self._others else error) from None
-        for writer in writers:
-            published = writer.publish()
-            event.summary.files += published.files
-            event.summary.sitemap_urls += [published.url] if published.url else []
+                await writer.finish(self.previous.is_excused)
+            except GuardRefusal as refusal:
+                self._summary.unpublished.append(origin)
+                self._summary.hints.append(f"For {origin}, {refusal}.")
+            else:
+                self._publish_one(writer)
 
-
-class ReportExtension:
-    def __init__(self, options: CrawlOptions) -> None:
-        from crawler.report import Report
-
-        self._report = Report(options.report)
-
-    def attach(self, events: Events) -> None:
-        events.resources.enter_context(self._report)
-        for kind in (Listed, Skipped, Failed):
-            events.on(kind, self._add)
-        events.on(Finished, lambda event: self._report.finish(event.summary))
-
-    def _add(self, event: PageEvent) -> None:
-        self._report.add(event.page)
+    def _publish_one(self, writer: SitemapWriter) -> Published:
+        published = writer.publish()
+        self._summary.files += published.files
+        self._summary.sitemap_urls += [published.url] if published.url else []
+        self._summary.hints += published.notes
+        return published

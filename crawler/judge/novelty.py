@@ -1,0 +1,105 @@
+"""Whether a page shows anything that the site has not shown already, and which pages are worth reading for that."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from crawler.html.content import SUBSTANTIAL, Content
+from crawler.judge.addresses import area_of
+from crawler.judge.jobs import Via
+from crawler.spill.hashes import RecentSet
+
+WARM_UP_BYTES = 1_000_000  # all pages are read until then: it teaches the site's template, and covers a small site
+SPOT_CHECK = 64  # after that, one page in so many, which costs a healthy site about 3%
+DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
+MOST_COPIES = 4  # of one page in a top folder, as in versions of a manual, before a further one is barren
+MOST_AREAS = 32  # further top folders count as one, or a token in the first folder would make them endless
+OTHER_AREAS = "*"
+# A barren page has the next pages of its top folder read, for as long as a third of them are barren too.
+_FIRST_DOUBT, _MORE_DOUBT, _MOST_DOUBT = 6, 2, 64
+
+
+class Finding(NamedTuple):
+    """What one visit has added to the crawl."""
+
+    is_page: bool = False
+    """As far as its own answer goes, it can be listed."""
+    is_barren: bool = False
+    """It has no content that the site had not shown."""
+    is_find: bool = False
+    """It is a page, and has such content."""
+    is_dead_end: bool = False
+    """It is a soft 404, whose links mean nothing."""
+    proves_parameters: bool = False
+    """It is a page whatever other pages say."""
+    marks: frozenset[int] = frozenset()
+    """The hashes of all its content; `new_marks` are those that are new."""
+    new_marks: frozenset[int] = frozenset()
+
+
+class Novelty:
+    """The content that the site has shown so far."""
+
+    def __init__(self) -> None:
+        self._shown = RecentSet()
+        self._shown_unlisted = RecentSet(50_000)  # a noindex copy must not make the real page look barren
+        self._areas: set[str] = set()
+        self._doubt = Counter[str]()
+        self._bytes_read = self._requests = 0
+
+    def wants_content(self, url: str, via: Via) -> bool:
+        """Whether there is reason to doubt `url`, beyond those that a worker sees by itself."""
+        self._requests += 1
+        if via.trail or via.depth >= DOUBTFUL_DEPTH or self._bytes_read < WARM_UP_BYTES:
+            return True
+        return self._requests % SPOT_CHECK == 0 or (bool(self._doubt) and self.area(url) in self._doubt)
+
+    def area(self, url: str) -> str:
+        area = area_of(url)
+        if len(self._areas) < MOST_AREAS:
+            self._areas.add(area)
+        return area if area in self._areas else OTHER_AREAS
+
+    def observe(self, url: str, content: Content, size: int, is_page: bool, is_endorsed: bool) -> Finding:
+        """`is_endorsed` if a page at another path links to it: then any difference counts for its parameters."""
+        self._bytes_read += size
+        marks = {*content.blocks, *content.teasers, *content.figures, content.digest}
+        new = self._shown.absent(marks)
+        if is_page:
+            self._shown.update(marks)
+        else:
+            new = self._shown_unlisted.absent(new)
+            self._shown_unlisted.update(marks)
+
+        new_digest = new & {content.digest}
+        new -= new_digest
+        if len(new) == 1 and new.issubset(content.figures):
+            new.clear()
+        is_novel = bool(new) or (is_page and self._is_early_copy(url, content))
+        if new:
+            self._shown.update([hash((content.digest, "was new"))])
+        self._weigh(url, is_novel)
+        counted = new | new_digest if is_endorsed else new
+        return Finding(
+            is_page, not is_novel, is_page and is_novel, marks=frozenset(marks), new_marks=frozenset(counted)
+        )
+
+    def _is_early_copy(self, url: str, content: Content) -> bool:
+        """Whether it is one of the first few copies of a real page at other paths."""
+        was_new = hash((content.digest, "was new")) in self._shown
+        if "?" in url or not was_new or sum(content.blocks.values()) < SUBSTANTIAL:
+            return False
+        unused = self._shown.absent(hash((content.digest, self.area(url), copy)) for copy in range(MOST_COPIES))
+        self._shown.update(sorted(unused)[:1])
+        return bool(unused)
+
+    def _weigh(self, url: str, is_novel: bool) -> None:
+        if "?" in url or (is_novel and not self._doubt):  # a URL with a query is read anyway
+            return
+        area = self.area(url)
+        doubt = self._doubt[area]
+        if not is_novel:
+            self._doubt[area] = min(_MOST_DOUBT, doubt + _MORE_DOUBT) if doubt else _FIRST_DOUBT
+        elif doubt > 1:
+            self._doubt[area] = doubt - 1
+        else:
+            del self._doubt[area]
