@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from crawler.api.audit_seeds import PublishedEntries
+from crawler.judge.addresses import first_page_of, is_pager
 from crawler.options.crawl import CrawlOptions
 from crawler.report.findings import FINDINGS
 from crawler.report.verdict import LIMITS
@@ -12,11 +13,11 @@ from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import matcher
 
-is_pager = re.compile(r"[?&]paged?=\d+|/page/\d+/?$|/comment-page-\d+").search  # STAND-IN
-
 # The links on such a page are unknown, though search engines may follow them.
 _UNREAD = {Reason.EXCLUDED, *LIMITS, *INCOMPLETE}
 _NUMBERED = re.compile(r"([^?]+)/([1-9]\d?)(/?)").fullmatch
+# In WordPress and others, these number articles as often as pages.
+_ID_OR_PAGE = re.compile(r"(?i)[?&](?:p|\w*id)=(\d+)")
 _WORDS = re.compile(r"\w+").findall
 
 
@@ -30,7 +31,7 @@ class Comparison:
         self._crawled = Seen()
         self._titles = DiskQueue[tuple[str, str]](block=2000)
         self._duplicates = DiskQueue[tuple[str, str]](block=2000)
-        self._numbered = DiskQueue[tuple[str, str]](block=2000)  # the titles of URLs that end in a small number
+        self._numbered = DiskQueue[tuple[str, str]](block=2000)  # the titles of URLs whose number may be a page's
         # A folder's files are all read in the end, so no page shows that the depth limit was met.
         self._may_miss_links = is_folder and options.max_depth is not None
         self._other_addresses = Seen()
@@ -42,7 +43,7 @@ class Comparison:
         self._crawled.add(page.url)
         if page.listed:
             self._titles.append((page.url, page.title))
-            if _NUMBERED(page.url):
+            if _NUMBERED(page.url) or _id_or_page_number(page.url):
                 self._numbered.append((page.url, page.title))
         elif page.reason is Reason.DUPLICATE and page.target:
             self._duplicates.append((page.url, page.target))
@@ -91,7 +92,8 @@ class Comparison:
             return ""
         if page.url in self._other_addresses:
             return "other-address"
-        return "pager" if is_pager(page.url) or page.url in self._later_parts else "missing"
+        is_surely_a_pager = is_pager(page.url) and not _id_or_page_number(page.url)
+        return "pager" if is_surely_a_pager or page.url in self._later_parts else "missing"
 
     def _pair_duplicates(self) -> None:
         """Where no canonical chooses between a page's addresses, the sitemap is free to list any one of them."""
@@ -109,14 +111,26 @@ class Comparison:
         """`/story/2/` continues `/story/` if its title is the same, or adds only something like "Page 2"."""
         parts_of: dict[str, list[tuple[str, str, str]]] = {}
         for url, title in self._numbered.drain():
-            if url not in self._published.urls and (found := _NUMBERED(url)):
+            if url in self._published.urls:
+                continue
+            if found := _NUMBERED(url):
                 first, number, slash = found.groups()
                 if f"{first}/1{slash}" not in self._crawled:  # items are numbered from 1, later parts from 2
                     parts_of.setdefault(first + slash, []).append((url, number, title))
+            else:
+                parts_of.setdefault(first_page_of(url), []).append((url, _id_or_page_number(url), title))
         for first, first_title in self._titles.drain():
             for url, number, title in parts_of.get(first, ()):
                 if _continues(first_title, title, number):
                     self._later_parts.add(url)
+
+
+def _id_or_page_number(url: str) -> str:
+    """The number by which `url` looks like a pager, if it may as well be an article's; otherwise nothing."""
+    found = _ID_OR_PAGE.search(url)
+    if not found or not is_pager(url) or _ID_OR_PAGE.search(first_page_of(url)):  # `?id=7&page=2` is clear
+        return ""
+    return found[1]
 
 
 def _continues(first_title: str, title: str, number: str) -> bool:

@@ -37,13 +37,16 @@ class PublishedEntries:
         self._spellings = Seen()
 
     async def seeds(self, scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
-        """Raises SitemapError unless the sitemap can be read whole: a part would make the rest look missing."""
+        """The entries to request. Linked ones are among them, because the crawl may have held them back.
+
+        Raises SitemapError unless the sitemap can be read whole: a part would make the rest look missing.
+        """
         source = self._source or scope.origin + "/"
         async with aclosing(documents_of(source, self._reading(source, scope), _give_up)) as documents:
             async for document in documents:
                 for entries in parse_document(document, _give_up):
                     urls = filter(None, (self._take(entry.loc, scope) for entry in entries))
-                    yield [url for url in urls if not is_seen(url) and self._take_unlinked(url, scope)]
+                    yield [url for url in urls if is_seen(url) or self._take_unlinked(url, scope)]
                 self.sitemap.name = self.sitemap.name or without_password(document.name)
                 self.sitemap.files += 1
                 self.sitemap.size += document.size

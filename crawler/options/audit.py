@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crawler.options import output
-from crawler.options.base import option
+from crawler.options.base import option, text
 from crawler.options.crawl import FINDINGS, RERUNS, CrawlOptions
 
 # An audit writes no sitemap, must not mark a state's changes as published, and always reads the published sitemap.
@@ -19,4 +19,5 @@ class AuditOptions(CrawlOptions):
         "Exit with 1 only on this: a finding such as orphan or noindex, broken-links, any (the default) or none.",
         FINDINGS,
         "WHAT",
+        lambda value: text(value).lower(),
     )

@@ -35,6 +35,9 @@ ADVICE = {
     "max-depth": Advice("Link to the page from one that is nearer to the start.", "Raise --max-depth."),
     "max-pages": Advice("", "Raise --max-pages."),
     "max-time": Advice("", "Raise --max-time."),
+    "unlinked": Advice(
+        "If the page should stay, link to it from a page that is in the sitemap.", "--seed lists it without a link."
+    ),
     "trap": Advice(
         "Stop linking to pages that have nothing on them, or ban the pattern in robots.txt.",
         "If they are real pages, --trust crawls them all.",

@@ -9,7 +9,7 @@ from crawler.report.changes import Changes
 from crawler.report.findings import NOTES
 from crawler.report.holders import Route, pages_of
 from crawler.report.record import Record, Row
-from crawler.report.verdict import published_nothing
+from crawler.report.verdict import unpublished_starts
 from crawler.results import Summary
 from crawler.wording import cell
 
@@ -82,10 +82,10 @@ def _lines(record: Record, summary: Summary) -> Iterator[tuple[tuple[Any, ...], 
     """Each row with its outcome, its change and its links. Removed URLs that the crawl never met come last."""
     changes, holders = Changes(summary), record.holders
     added, removed, traced = changes.added, changes.removed, holders.traced
-    is_unpublished = published_nothing(summary) and not record.audit
+    unpublished = () if record.audit else unpublished_starts(summary)
     for row in record.tuples():
         url, outcome = row[0], row[1]
-        if is_unpublished and outcome == "listed":
+        if unpublished and outcome == "listed" and url.startswith(unpublished):
             outcome = "indexable"
         change = "added" if url in added else ""
         if url in removed:

@@ -21,6 +21,11 @@ def published_nothing(summary: Summary) -> bool:
     return summary.error is not None and not summary.files
 
 
+def unpublished_starts(summary: Summary) -> tuple[str, ...]:
+    """How the URLs begin that were fit to be listed, but whose sitemap was not published."""
+    return ("",) if published_nothing(summary) else tuple(host.rstrip("/") + "/" for host in summary.unpublished)
+
+
 def limits_met(summary: Summary) -> list[str]:
     """The options that kept the crawl from some URLs, as they are typed."""
     return [f"--{reason}" for reason, count in summary.skipped.items() if count and reason in LIMITS]
@@ -31,6 +36,10 @@ def crawl_verdict(summary: Summary) -> Verdict:
         headline = "The run failed after publishing" if summary.files else "No sitemap was published"
         return Verdict("bad", headline, summary.error)
     tone, explanation = _state_of_the_crawl(summary)
+    if summary.unpublished:
+        hosts = ", ".join(summary.unpublished)
+        explanation += f" The new sitemap of {hosts} had lost too many URLs, so the previous one stays."
+        return Verdict("warn", "Not every sitemap was published", explanation)
     return Verdict(tone, f"{counted(summary.listed, 'URL')} in the sitemap", explanation)
 
 

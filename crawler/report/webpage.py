@@ -18,7 +18,7 @@ from crawler.report.findings import NOTES, PublishedSitemap, finding_meaning, fi
 from crawler.report.holders import DEAD_LINKS, Holders, pages_of
 from crawler.report.record import Record, Row
 from crawler.report.survey import Survey, body_of
-from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing
+from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing, unpublished_starts
 from crawler.results import BROKEN_LINKS, FAILURES, Reason, Summary
 from crawler.version import __version__
 from crawler.wording import visible
@@ -59,6 +59,7 @@ def _run_facts(summary: Summary) -> dict[str, Any]:
         "renamed": crawled_folder != public_folder and [crawled_folder, public_folder],
         "written": format_moment(datetime.now(UTC)),
         "failed": published_nothing(summary),
+        "unpublished": unpublished_starts(summary),
         "endedEarly": summary.error is not None and not summary.crawl_ended and not summary.files,
         "limits": limits_met(summary),
         "kept": summary.kept,

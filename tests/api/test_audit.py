@@ -153,7 +153,8 @@ def test_pagers_are_notes_and_numbered_items_are_not(serve):
     titles = {
         "/story/": "A story | Blog", "/story/2/": "A story | Page 2 | Blog", "/page/2/": "Blog", "/list?page=2": "List",
         "/tools/": "Shop", "/tools/2/": "Hammer | Shop", "/parts/": "Part", "/parts/1/": "Part 1",
-        "/parts/2/": "Part 2",
+        "/parts/2/": "Part 2", "/story/?p=3": "A story | 3 | Blog", "/?p=4": "News", "/?page_id=5": "Team",
+        "/topic?id=7&page=2": "Replies",
     }  # fmt: skip
     pages = {
         path: html(head=f"<title>{title}</title>", body=prose(number))
@@ -161,10 +162,10 @@ def test_pagers_are_notes_and_numbered_items_are_not(serve):
     }
     site = serve(pages | {"/": html(*titles), "/sitemap.xml": sitemap_of("/", "/story/", "/tools/", "/parts/")})
     assert remarks(site) == (
-        {"missing": ["/parts/1/", "/parts/2/", "/tools/2/"]},
-        {"pager": ["/list?page=2", "/page/2/", "/story/2/"]},
+        {"missing": ["/?p=4", "/?page_id=5", "/parts/1/", "/parts/2/", "/tools/2/"]},
+        {"pager": ["/list?page=2", "/page/2/", "/story/2/", "/story/?p=3", "/topic?id=7&page=2"]},
     )
-    assert crawler.audit(site.url, fail_on="pager", processes=0).failures == {"pager": 3}
+    assert crawler.audit(site.url, fail_on="pager", processes=0).failures == {"pager": 5}
 
 
 def test_a_sitemap_may_list_any_one_address_of_a_page(serve):

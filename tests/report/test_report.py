@@ -15,6 +15,7 @@ from crawler.report import Report, holders, survey, webpage
 from crawler.report.advice import ADVICE, plain_meaning
 from crawler.report.findings import FINDINGS, NOTES, finding_meaning
 from crawler.results import Page, Pattern, Reason, Summary
+from crawler.sitemap.entry import Entry
 
 DOCS = Path(__file__).resolve().parents[2] / "docs" / "reports.md"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and limits")
@@ -108,6 +109,10 @@ def test_changes_are_in_every_format_under_the_crawled_address(tmp_path):
 def test_nothing_is_called_listed_if_nothing_was_published(tmp_path):
     written = Written(tmp_path, [page("/")], error="the guard refused", crawl_ended=True)
     assert (written.csv[0]["outcome"], written.jsonl[0]["outcome"]) == ("indexable", "indexable")
+    blog = Page("https://blog.shop.example/", entry=Entry("https://blog.shop.example/"))
+    written = Written(tmp_path, [page("/"), blog], unpublished=["https://blog.shop.example"])
+    assert [row["outcome"] for row in written.csv] == ["listed", "indexable"]
+    assert written.verdict[0] == "Not every sitemap was published"
 
 
 def test_response_times_come_from_the_rows(tmp_path):

@@ -7,7 +7,6 @@ const SOURCES = {
   "previous-sitemap": "It comes from the previous sitemap.",
   folder: "It is a file in the folder.",
 };
-const UNLINKED = "The crawl met no link to it.";
 
 const addedUrls = once(() => new Set(facts.added?.map(asCrawled)));
 const removedUrls = once(() => new Set(facts.removed.flatMap(([, locs]) => locs.map(asCrawled))));
@@ -49,7 +48,7 @@ function verdictOn(row) {
     const isPublished = !facts.failed && !row.finding;
     return [h("strong", "Indexable. "), isPublished && "It is in the published sitemap."];
   }
-  if (facts.failed) return [h("strong", "Fit to be listed. "), "But this run published no sitemap."];
+  if (row.isUnpublished) return [h("strong", "Fit to be listed. "), "But this run did not publish its sitemap."];
   if (row.kept) return [h("strong", "Kept. "), "It fails for now, so its entry from an earlier run stays."];
   return h("strong", "It is in the sitemap.");
 }

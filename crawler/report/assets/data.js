@@ -31,7 +31,8 @@ class Row {
     this.bodyGroup = values[16]; // shared by listed pages with the same bytes; otherwise 0
     this.holderCount = values[17] ?? null; // how many pages lead here, if that was looked for
     this.routes = values[18] ?? null; // [address, is it their canonical, pages], as in holders.py
-    this.label = this.reason || (this.kept ? "kept" : nameOf(""));
+    this.isUnpublished = facts.unpublished.some((start) => this.url.startsWith(start));
+    this.label = this.reason || (this.isUnpublished ? "indexable" : this.kept ? "kept" : nameOf(""));
     this.searchText = ""; // made on the first search
   }
 }

@@ -98,7 +98,7 @@ function tableLines(matches) {
   const isNote = (row) => remarks.get(row.finding)?.isNote;
   const columns = {
     url: (row) => row.url,
-    outcome: (row) => (row.reason || facts.audit ? row.outcome : nameOf("")),
+    outcome: (row) => (row.isUnpublished && !row.reason && !facts.audit ? "indexable" : row.outcome),
     reason: (row) => row.reason,
     detail: (row) => row.detail,
     status: (row) => row.status,

@@ -148,7 +148,7 @@ const changeItem = (change, reason, locs) => ({
   members: locs.map((loc) => ({ url: asCrawled(loc), cells: [loc] })),
   head: () => [
     h(`span.badge.${change === "added" ? "listed" : "warn"}`, reason ? `${change}: ${reason}` : change),
-    reason && h("span", prose(facts.meanings[reason] ?? UNLINKED)),
+    reason && h("span", prose(facts.meanings[reason] ?? "")),
     aside(counted(locs.length, "URL")),
   ],
   draw: drawMember,
