@@ -23,7 +23,7 @@ _PAGE = """<!doctype html>
 
 
 class Shop:
-    """Products are numbered. Its sort, colour, cart and sign-in links give about 7.7 addresses for each page."""
+    """Products are numbered. Its sort, colour, cart and sign-in links give over seven addresses for each page."""
 
     def __init__(self, products: int) -> None:
         self._dice = Random(1)

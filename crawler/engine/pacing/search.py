@@ -9,7 +9,7 @@ START = 4  # fewer than one browser opens
 LEAST = 2  # so that one slow page never stops the crawl
 CEILING = 64
 QUICK_CEILING = 32  # where replies are quick our own CPU is the limit, and more connections only cost
-OVER_CAPACITY = 1.27  # keeps the backend busy, while a request waits there about a third of its service time
+OVER_CAPACITY = 1.24  # keeps the backend busy, while a request waits there about a third of its service time
 
 GROWTH = 1.8  # for each round: a small host is never far overrun, and a large one is in full use within seconds
 KNOWN_GROWTH = 3.0  # up to where an earlier run ended; the host may have become smaller since
@@ -18,13 +18,14 @@ STEEPEST_FALL = 0.4  # for each round, in case it was the pages that changed
 
 LIKELY = 0.5  # the quantile of the capacity that sets the limit
 FEW, ALL_BUT_SURE = 8, 0.999  # the first rounds, with up to so few requests, are short and mislead: this one applies
+SUSPECTED = 0.15  # if load is as likely as this, the climb repeats its round before it goes on
 
 LANDING = 30  # the climb stays here for a round: a small backend behind a cache shows by then
 SMALL, DOUBT = 18, 0.01  # and for another, while a capacity under the first is likelier than the second
 MOST_LANDINGS = 2
 
 # A dip is a round with fewer requests. It measures the unloaded reply time again, which shows if the limit is right.
-DIP = 0.6  # safely below the capacity, if the limit is about right
+DIP = 0.58  # safely below the capacity, if the limit is about right
 FIRST_DIP_AFTER, RAREST_DIPS = 2, 16  # rounds; the gap doubles, as each dip costs speed
 STILL_FALLING = 0.88  # a limit that has fallen this far since a dip shows that the dip itself was loaded
 MEMORY = 48  # rounds; at the ceiling there is a dip each time that the last is about to be forgotten
@@ -67,6 +68,9 @@ class Search:
         return max(self.limit, GROWTH * proved, min(self.known, KNOWN_GROWTH * proved))
 
     def _climb(self, reach: float, capacity: Capacity) -> Round:
+        first_look = sum(each.slots == round(self.limit) for each in self._rounds) == 1
+        if first_look and self.limit > FEW and capacity.quantile(SUSPECTED) < self.limit / OVER_CAPACITY:
+            return Round(round(self.limit))
         landings = sum(each.slots >= LANDING for each in self._rounds)
         if not landings or (landings < MOST_LANDINGS and capacity.quantile(DOUBT) < SMALL):
             reach = min(reach, LANDING)
