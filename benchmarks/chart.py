@@ -1,4 +1,4 @@
-"""Draws run.py's results as an SVG bar chart: `python benchmarks/chart.py RESULTS.json [WORKLOAD ...] > chart.svg`."""
+"""Draws run.py's results as an SVG bar chart: `python benchmarks/chart.py RESULTS.json [NAME ...] > chart.svg`."""
 
 import json
 import sys
@@ -8,8 +8,10 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-WIDTH, LEFT, LONGEST, ROW, GAP = 760, 150, 400, 22, 22
+WIDTH, LEFT, LONGEST, ROW, GAP = 760, 130, 300, 22, 22
 CUT_AT = 8  # times our own time: a longer bar is broken off, or the others would be slivers
+# The network suite's figures: the name, the least value that is worth showing, and the words.
+NOTES = (("mean wait, ms", 1, ", queue {:.0f} ms"), ("requests for each page", 0.001, ", {:.2g} requests a page"))
 # Mid tones, so that the chart also reads where the page's theme is not the system's.
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #6e7781 }
@@ -17,6 +19,10 @@ text { font: 13px system-ui, sans-serif; fill: #6e7781 }
 rect { fill: #98a1ab } rect.ours { fill: #2f81f7 }
 @media (prefers-color-scheme: dark) { text { fill: #8b949e } rect { fill: #6e7781 } }
 """
+
+
+def _note(notes: dict[str, float], name: str, least: float, wording: str) -> str:
+    return wording.format(notes[name]) if notes.get(name, 0) >= least else ""
 
 
 def panel(workload: dict[str, Any], top: int) -> Iterator[str]:
@@ -30,6 +36,7 @@ def panel(workload: dict[str, Any], top: int) -> Iterator[str]:
         label = f"{seconds:.2f} s" + f" ({seconds / first['seconds']:.2f}&#215;)" * (tool is not first)
         if tool["found"] is not None and tool["found"] < 0.9 * (first["found"] or 0):
             label += f", found only {tool['found']:,}"
+        label += "".join(_note(tool["notes"], *each) for each in NOTES)
         end = LEFT + max(2, LONGEST * seconds / scale) if seconds <= scale else LEFT + LONGEST + 40
         pieces = [(LEFT, end)] if seconds <= scale else [(LEFT, end - 24), (end - 20, end - 12), (end - 8, end)]
         yield f'<text class="{kind}" x="{LEFT - 8}" y="{y + 13}" text-anchor="end">{escape(name)}</text>'
@@ -49,14 +56,21 @@ def chart(workloads: list[dict[str, Any]]) -> str:
     return "\n".join([head, *parts, f'<text x="8" y="{top + 6}">{caption}</text>', "</svg>"])
 
 
+def _expand(name: str, known: dict[str, Any], suites: set[str]) -> list[str]:
+    is_suite = name in suites and name not in known
+    return [each["name"] for each in known.values() if each["suite"] == name] if is_suite else [name]
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="default: all in the file")
+    parser.add_argument("names", nargs="*", metavar="SUITE|WORKLOAD", help="default: all in the file")
     options = parser.parse_args()
     try:
         known = {each["name"]: each for each in json.loads(options.results.read_bytes())["workloads"] if each["tools"]}
-        print(chart([known[name] for name in options.names or known]))
+        suites = {each["suite"] for each in known.values()}
+        names = [name for wanted in options.names or known for name in _expand(wanted, known, suites)]
+        print(chart([known[name] for name in names]))
     except KeyError as error:
         sys.exit(f"Error: {options.results} has no {error}")
     except (OSError, ValueError) as error:

@@ -20,7 +20,7 @@ def record(workload: Workload, results: dict[str, Result]) -> dict[str, Any]:
 
 
 def _figures(result: Result) -> dict[str, Any]:
-    names = ("seconds", "spread", "cpu", "megabytes", "found", "notes")
+    names = ("seconds", "spread", "cpu", "megabytes", "found", "notes", "notes_by_run")
     return {name: getattr(result, name) for name in names} | {"runs": [run._asdict() for run in result.runs]}
 
 

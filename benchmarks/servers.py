@@ -1,13 +1,15 @@
 """The sites that workloads crawl, all on loopback."""
 
+import json
 import os
 import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from install import Package, need
 from reachable import listed_paths
 
 from crawler.generated.server import serving
+from crawler.generated.shop import Shop
 from crawler.generated.site import Site
 from crawler.options.bench import SiteOptions
 
@@ -47,6 +50,8 @@ http {{
 
 @dataclass
 class Served:
+    """A site that is being served."""
+
     origin: str
     mismatch: Callable[[Iterable[str]], str | None]
     """How a sitemap's URLs differ from the right ones; None if they do not."""
@@ -75,6 +80,30 @@ def generated(**shape: Any) -> Iterator[Served]:
     options = SiteOptions(**shape)
     with serving(options) as origin:
         yield Served(origin, partial(Site(options.pages, options.page_size, options.links).mismatch, origin))
+
+
+@contextmanager
+def shop(products: int, **delays: int) -> Iterator[tuple[Served, Callable[[], None]]]:
+    """The generated shop, and a function that lets a night pass in it."""
+    twin = Shop(products)  # it changes as the server's does, and so knows the right URLs
+
+    def pass_night() -> None:
+        twin.pass_night()
+        _ask(origin, "/-/night")
+
+    with serving(SiteOptions(pages=products, **delays), shop=True) as origin:
+        yield Served(origin, lambda urls: exactly(origin, twin.paths())(urls)), pass_night
+
+
+def backend_figures(site: Served) -> dict[str, float]:
+    """The `requests` to a generated site since the last call, and their `mean_wait` for its backend."""
+    return _ask(site.origin, "/-/figures")
+
+
+def _ask(origin: str, path: str) -> Any:
+    with closing(HTTPConnection(origin.removeprefix("http://"))) as connection:
+        connection.request("GET", path)
+        return json.load(connection.getresponse())
 
 
 def write_site(root: Path, pages: int, page_size: int = 3_000) -> list[str]:

@@ -3,8 +3,10 @@
 import gzip
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +38,7 @@ def node(name: str, script: str, arguments: Sequence[Any], *packages: Package, *
 
 def written_urls(folder: Path) -> Iterator[str]:
     """The URLs in the shards under `out`, read without crawler's own reader."""
-    for shard in folder.glob("out/sitemap-[0-9]*.xml.gz"):
+    for shard in folder.glob("out/sitemap-*.xml.gz"):
         yield from map(unescape, re.findall(r"<loc>([^<]*)</loc>", gzip.decompress(shard.read_bytes()).decode()))
 
 
@@ -63,6 +65,29 @@ def checked(site: Served, urls: Any = written_urls) -> Any:
 def command(site: Served, name: str = "crawler", **options: Any) -> Tool:
     flags = [flag_of(key) + f"={value}" * (value is not True) for key, value in _with_ca(site, options).items()]
     return Tool(name, [CRAWLER, "crawl", site.url, "-o", "out", *flags], checked(site))
+
+
+def version_in(python: str) -> str:
+    """The version of crawler that another Python has; empty if it has none."""
+    code = "import crawler; print(crawler.__version__)"
+    return subprocess.run([python, "-P", "-c", code], capture_output=True, text=True, check=False).stdout.strip()
+
+
+def baseline(tools: Sequence[Tool], python: str) -> list[Tool]:
+    """The workload's crawl, if it has one, by the crawler of another Python. Its URLs are counted, not judged."""
+
+    def moved(command: Sequence[str]) -> list[str]:
+        return [python, "-m", "crawler", *command[1:]] if command else []
+
+    def count(folder: Path) -> int:
+        return sum(1 for _ in written_urls(folder))
+
+    crawls = [tool for tool in tools if tool.name == "crawler" and tool.command[:2] == [CRAWLER, "crawl"]]
+    return [
+        replace(tool, name="baseline", command=moved(tool.command), first=moved(tool.first), found=count)
+        for tool in crawls
+        if tool.has_baseline
+    ]
 
 
 def library(site: Served, **options: Any) -> Tool:

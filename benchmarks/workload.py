@@ -27,20 +27,32 @@ class Tool:
     needs: Sequence[Package] = ()
     first: Sequence[str] = ()
     """A command to run in the folder before the clock starts."""
+    prepare: Callable[[], object] | None = None
+    """Called after `first`, just before the clock starts."""
     statuses: Sequence[int] = (0,)
     env: dict[str, str] = field(default_factory=dict)
     once: bool = False
     """Too slow for a warm-up and repeats."""
+    warm_up: bool = True
+    """False where the time is spent waiting, so that no cache could change it."""
+    has_baseline: bool = True
+    """False if an older crawler could not run it, or would upset its `notes`."""
     on_request: bool = False
     """Runs only when --tools selects it."""
 
 
 @dataclass
 class Result:
+    """One tool's timed runs of one workload. The figures are medians."""
+
     runs: list[Run] = field(default_factory=list)
     found: int | None = None
-    notes: dict[str, float] = field(default_factory=dict)
+    notes_by_run: list[dict[str, float]] = field(default_factory=list)
     error: str | None = None
+
+    @property
+    def notes(self) -> dict[str, float]:
+        return {name: median(notes[name] for notes in self.notes_by_run) for name in self.notes_by_run[0]}
 
     @property
     def seconds(self) -> float:
@@ -95,9 +107,10 @@ def _memory_over_spiders(ours: Result, spider: Result) -> float:
 
 
 LIBRARY = cost("library", 1.1)
+SMALL_PAGES = (speed("spider", 1.5), speed("spider", 2, aim=True), LIBRARY)
 DOC_SITE = (
-    speed("spider", 3),
-    speed("wget2", 1, aim=True),
+    speed("spider", 2),
+    speed("spider", 3, aim=True),
     Target("Peak memory over spider's", ["crawler", "spider"], _memory_over_spiders, most=1),
     Target("Aim: peak memory over spider's", ["crawler", "spider"], _memory_over_spiders, most=0.5),
     LIBRARY,
@@ -108,6 +121,8 @@ Setup = Callable[[Path], Iterator[list[Tool]]]
 
 @dataclass
 class Workload:
+    """`setup` starts the servers and gives the tools."""
+
     name: str
     suite: str
     title: str

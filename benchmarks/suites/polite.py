@@ -32,7 +32,7 @@ def rate_limited(folder, burst):
         access_log statuses.log status;
     """
     with nginx(folder, folder / "site", write_site(folder / "site", PAGES), settings, shared) as site:
-        yield [replace(command(site), notes=notes, once=True)]
+        yield [replace(command(site), notes=notes, once=True, has_baseline=False)]
 
 
 @workload(f"{PAGES:,} pages behind nginx's limit_req at {RATE} requests/s", *WITHIN_LIMIT)
@@ -88,6 +88,10 @@ def crowded(folder):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         origin = f"http://127.0.0.1:{server.server_port}"
         try:
-            yield [replace(command(Served(origin, exactly(origin, paths))), notes=server.notes, once=True)]
+            yield [
+                replace(
+                    command(Served(origin, exactly(origin, paths))), notes=server.notes, once=True, has_baseline=False
+                )
+            ]
         finally:
             server.shutdown()

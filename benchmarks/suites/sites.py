@@ -2,7 +2,7 @@
 
 from servers import docs, generated
 from tools import crawlers
-from workload import DOC_SITE, LIBRARY, Target, speed, workload
+from workload import DOC_SITE, LIBRARY, SMALL_PAGES, Target, speed, workload
 
 CONNECTIONS, LATENCY = 256, 50
 
@@ -20,15 +20,13 @@ def rust(folder):
 
 
 # No target against spider: it finds one page on an XHTML site.
-@workload("Debian's postgresql-doc-15 from nginx", speed("wget2", 1, aim=True), LIBRARY)
+@workload("Debian's postgresql-doc-15 from nginx", LIBRARY)
 def postgresql(folder):
     with docs(folder, "postgresql-doc-15") as site:
         yield crawlers(site)
 
 
-@workload(
-    "30,000 generated pages of 3 kB", speed("spider", 1.5), speed("wget2", 1), speed("spider", 2, aim=True), LIBRARY
-)
+@workload("30,000 generated pages of 3 kB", *SMALL_PAGES)
 def small_pages(folder):
     with generated(pages=30_000, page_size=3_000) as site:
         yield crawlers(site)

@@ -5,14 +5,20 @@ from contextlib import contextmanager
 from itertools import islice
 
 from install import PEER_PYTHON, Package
-from servers import doc_paths, docs, nginx
+from servers import Served, doc_paths, docs, exactly, nginx
 from tools import CRAWLER, PEERS, checked, node, printed_urls, python
-from workload import LIBRARY, Tool, Wrong, memory, speed, workload
+from workload import LIBRARY, Tool, Wrong, cost, memory, speed, workload
 
 from crawler.generated.site import Site
 
 LARGE, SMALL, PER_SHARD = 1_000_000, 1_000, 50_000
-XML = '<?xml version="1.0" encoding="UTF-8"?>\n<{0} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{1}</{0}>\n'
+SECTIONS = 20
+XML = """<?xml version="1.0" encoding="UTF-8"?>
+<{0} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"{2}>
+{1}</{0}>
+"""
+NAMESPACES = ' xmlns:image="http://www.google.com/schemas/sitemap-image/1.1" xmlns:xhtml="http://www.w3.org/1999/xhtml"'
+ENTRY = "<url><loc>{}</loc><lastmod>2024-05-17</lastmod>{}</url>\n"
 
 
 def ours(arguments, code, found=None, statuses=(0,)):
@@ -26,27 +32,35 @@ def paths(start, stop):
     return map(Site(stop, 0, 2).path, range(start, stop))
 
 
-def write_sitemap(root, origin, listed):
+def extensions(url):
+    """An image and two language versions, as a shop's entries have."""
+    image = f"<image:image><image:loc>{url}.jpg</image:loc></image:image>"
+    versions = {"en": url, "de": f"{url}?lang=de"}.items()
+    return image + "".join(f'<xhtml:link rel="alternate" hreflang="{code}" href="{href}"/>' for code, href in versions)
+
+
+def write_sitemap(root, origin, listed, extended=False):
     """Written here, so that the input of the readers does not depend on our writer."""
     root.mkdir(exist_ok=True)
     shards = []
     while batch := list(islice(listed, PER_SHARD)):
-        urls = "".join(f"<url><loc>{origin}{path}</loc><lastmod>2024-05-17</lastmod></url>\n" for path in batch)
+        locs = [origin + path for path in batch]
+        urls = "".join(ENTRY.format(loc, extensions(loc) if extended else "") for loc in locs)
         name = f"sitemap-{len(shards) + 1}.xml.gz"
-        (root / name).write_bytes(gzip.compress(XML.format("urlset", urls).encode(), 6))
+        (root / name).write_bytes(gzip.compress(XML.format("urlset", urls, NAMESPACES if extended else "").encode(), 6))
         shards.append(f"<sitemap><loc>{origin}/{name}</loc></sitemap>\n")
-    (root / "sitemap.xml").write_text(XML.format("sitemapindex", "".join(shards)))
+    (root / "sitemap.xml").write_text(XML.format("sitemapindex", "".join(shards), ""))
     return str(root / "sitemap.xml")
 
 
 @contextmanager
-def published(folder, count):
+def published(folder, count, extended=False):
     with nginx(folder, folder / "site", paths(0, count)) as site:
-        yield site, write_sitemap(folder / "site", site.origin, paths(0, count))
+        yield site, write_sitemap(folder / "site", site.origin, paths(0, count), extended)
 
 
-def reading(folder, count):
-    with published(folder, count) as (site, _):
+def reading(folder, count, extended=False):
+    with published(folder, count, extended) as (site, _):
         url, found = site.url + "sitemap.xml", checked(site, printed_urls)
         code = f"sys.stdout.writelines(entry.loc + '\\n' for entry in crawler.read({url!r}))"
         peer = [str(PEER_PYTHON), str(PEERS / "usp_read.py"), url]
@@ -88,6 +102,24 @@ def diffing(folder, count):
 @workload("Read 1,000,000 URLs in 20 gzipped shards from nginx", speed("usp", 5), memory(100), LIBRARY)
 def read(folder):
     yield from reading(folder, LARGE)
+
+
+@workload("Read 1,000,000 URLs, each with an image and two language versions", memory(100), LIBRARY)
+def read_extensions(folder):
+    yield from reading(folder, LARGE, extended=True)
+
+
+@workload(f"Build 1,000,000 URLs into one section, and into {SECTIONS}", cost("crawler-sections", 1.25))
+def build_sections(folder):
+    def spread():
+        return (f"/part{number % SECTIONS}{path}" for number, path in enumerate(paths(0, LARGE)))
+
+    origin, listing = "http://127.0.0.1", folder / "urls.txt"
+    listing.write_text("".join(f"{origin}{path}\n" for path in spread()))
+    found = checked(Served(origin, exactly(origin, spread())))
+    build = [CRAWLER, "build", str(listing), "-o", "out"]
+    sections = [f"--section=part{number}=/part{number}/*" for number in range(SECTIONS)]
+    yield [Tool("crawler", build, found), Tool("crawler-sections", [*build, *sections], found)]
 
 
 @workload(

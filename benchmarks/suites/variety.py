@@ -5,7 +5,7 @@ import json
 
 from servers import docs, nginx, write_site
 from tools import crawlers
-from workload import DOC_SITE, LIBRARY, workload
+from workload import DOC_SITE, LIBRARY, SMALL_PAGES, workload
 
 
 @workload("Debian's python3.11-doc from nginx", *DOC_SITE)
@@ -20,7 +20,7 @@ def tls(folder):
         yield crawlers(site)
 
 
-@workload("10,000 generated pages of 20 kB, gzip-encoded", LIBRARY)
+@workload("10,000 generated pages of 20 kB, gzip-encoded", *SMALL_PAGES)
 def gzipped(folder):
     root = folder / "site"
     paths = write_site(root, 10_000, 20_000)
