@@ -10,8 +10,7 @@ from typing import Any
 
 WIDTH, LEFT, LONGEST, ROW, GAP = 760, 130, 300, 22, 22
 CUT_AT = 8  # times our own time: a longer bar is broken off, or the others would be slivers
-# The network suite's figures: the name, the least value that is worth showing, and the words.
-NOTES = (("mean wait, ms", 1, ", queue {:.0f} ms"), ("requests for each page", 0.001, ", {:.2g} requests a page"))
+WAIT, REQUESTS = "mean wait, ms", "requests for each page"  # notes of the network suite
 # Mid tones, so that the chart also reads where the page's theme is not the system's.
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #6e7781 }
@@ -21,8 +20,11 @@ rect { fill: #98a1ab } rect.ours { fill: #2f81f7 }
 """
 
 
-def _note(notes: dict[str, float], name: str, least: float, wording: str) -> str:
-    return wording.format(notes[name]) if notes.get(name, 0) >= least else ""
+def _load_on_server(notes: dict[str, float]) -> str:
+    """Words for a bar's label, where requests queued or their number is not that of the pages."""
+    wait, requests = notes.get(WAIT, 0), notes.get(REQUESTS, 1)
+    queue = f", queue {wait:.0f} ms" if wait >= 1 else ""
+    return queue + (f", {requests:.2g} requests a page" if abs(requests - 1) > 0.05 else "")
 
 
 def panel(workload: dict[str, Any], top: int) -> Iterator[str]:
@@ -36,7 +38,7 @@ def panel(workload: dict[str, Any], top: int) -> Iterator[str]:
         label = f"{seconds:.2f} s" + f" ({seconds / first['seconds']:.2f}&#215;)" * (tool is not first)
         if tool["found"] is not None and tool["found"] < 0.9 * (first["found"] or 0):
             label += f", found only {tool['found']:,}"
-        label += "".join(_note(tool["notes"], *each) for each in NOTES)
+        label += _load_on_server(tool["notes"])
         end = LEFT + max(2, LONGEST * seconds / scale) if seconds <= scale else LEFT + LONGEST + 40
         pieces = [(LEFT, end)] if seconds <= scale else [(LEFT, end - 24), (end - 20, end - 12), (end - 8, end)]
         yield f'<text class="{kind}" x="{LEFT - 8}" y="{y + 13}" text-anchor="end">{escape(name)}</text>'

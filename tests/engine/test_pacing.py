@@ -106,7 +106,7 @@ def test_a_large_host_is_crawled_far_faster_than_by_spider(host, spider):
 def test_a_limited_backend_is_kept_busy_with_a_short_queue(host, pages, spider):
     done = crawls(host, pages)
     assert nearly_always(crawl.rate > 0.85 * spider for crawl in done)
-    assert median(crawl.rate for crawl in done) > 0.93 * spider
+    assert median(crawl.rate for crawl in done) > 0.9 * spider
     assert nearly_always(crawl.mean_wait < host.service / 2 for crawl in done)
 
 

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from operator import attrgetter
-from statistics import fmean
 from typing import NamedTuple
 
 # When a round is over. The counts are replies for each slot.
@@ -107,14 +106,14 @@ class Round:
         return now - self.began >= max(CAREFUL_PATIENCE if self._careful else PATIENCE, AGES * middle_age)
 
     def _slow_replies(self) -> int:
-        slow = SLOW * fmean(self._times)
+        slow = SLOW * _mean(self._times)
         return sum(seconds > slow for seconds in self._times)
 
     def _overdue(self) -> list[float]:
         """Likely times for the slow requests still under way, without which a growing queue would show late."""
         if self._replies > self._batches:  # the age of a batch says nothing about its requests
             return []
-        mean = fmean(self._times)
+        mean = _mean(self._times)
         likely = (2 * (self._ended - loan.at) for loan in self._under_way)  # on average, each is half done
         return [seconds for seconds in likely if seconds > mean]
 
@@ -129,6 +128,10 @@ def _timing_of(times: Sequence[float], at_once: float) -> Timing:
 
 def _estimate(times: Sequence[float]) -> Estimate:
     logs = list(map(math.log, times))
-    mean, count = fmean(logs), len(logs)
+    mean, count = _mean(logs), len(logs)
     variance = max(math.dist(logs, [mean] * count) ** 2 / count, LEAST_VARIANCE)
     return Estimate(max(mean, math.log(QUICK)), 1 / (variance / count + PAGE_VARIANCE))
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)  # importing `statistics` would lengthen every start
