@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from crawls import run_crawl
 from hypothesis import settings
 from loopback import Site
 
@@ -25,14 +26,26 @@ def serve():
         site.stop()
 
 
-@pytest.fixture
-def crawl(serve, tmp_path):
-    """Crawls a site, or a dict of pages, into tmp_path/out."""
-    from crawls import run_crawl
+def pytest_generate_tests(metafunc):
+    """The tests of listing, traps and faults run both ways."""
+    if "as_users_do" in metafunc.fixturenames and metafunc.definition.path.parent.name in ("judge", "engine"):
+        metafunc.parametrize("as_users_do", [False, True], ids=["in-process", "default"])
 
-    return lambda site, *args, **options: run_crawl(
-        serve(site) if isinstance(site, dict) else site, tmp_path / "out", *args, **options
-    )
+
+@pytest.fixture
+def as_users_do():
+    return False
+
+
+@pytest.fixture
+def crawl(serve, tmp_path, as_users_do):
+    """Crawls a site, or a dict of pages, into tmp_path/out."""
+
+    def run(site, *args, **options):
+        site = serve(site) if isinstance(site, dict) else site
+        return run_crawl(site, tmp_path / "out", *args, as_users_do=as_users_do, **options)
+
+    return run
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ _INCLUDE_ADVICE = (
     "To crawl everything and list only what matches, use --list-only."
 )
 _GLOB_ADVICE = "A glob must match the whole path and query."
-_SHELL_HINT = "The site gives the same empty page for every address and fills it by JavaScript. Use --render to see it."
+_SHELL_HINT = "The site gives the same empty page for every address and fills it by JavaScript, so use --render."
 _SITEMAP_ADVICE = (
     "If it is a sitemap, `crawler read` prints it and `crawler check --live` tests its URLs. "
     "To crawl a site from its sitemap, start at its home page and add --seed-sitemap."

@@ -21,6 +21,7 @@ log = logging.getLogger("crawler")
 
 ROBOTS_LIFETIME = 24 * 3600  # RFC 9309 allows a copy to be used for so long
 _SAY_AGAIN_AFTER = 60.0  # seconds before a slow-down is announced once more
+_LOOK_FOR_A_SLOT = 0.005  # seconds; only the few requests outside the queue wait this way
 _LONG_CRAWL = 2 * 3600
 OUT_OF_TIME = Visit.failure(Reason.TIME_LIMIT, "not reached within --max-time")
 
@@ -153,11 +154,11 @@ class Host:
 
     async def _visit_once(self, url: str, order: Order) -> Visit:
         while True:
-            pause = self.pacer.pause(monotonic())
-            if monotonic() + pause > self._deadline:
+            now = monotonic()
+            if now + self.pacer.pause(now) > self._deadline:
                 return OUT_OF_TIME
-            if pause:
-                await asyncio.sleep(pause)
+            if wait := self.pacer.wait(now):
+                await asyncio.sleep(_LOOK_FOR_A_SLOT if wait == math.inf else wait)
                 continue
             self.pacer.lend(monotonic())
             try:

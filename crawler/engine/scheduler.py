@@ -52,8 +52,8 @@ class Scheduler:
 
     async def next_job(self, host: Host) -> Job:
         """Waits until the host has a job, and a request for it may start."""
-        await host.read_robots()
         job = await host.queue.get()
+        await host.read_robots()
         while seconds := self._wait(host, job):
             self._changed.clear()
             with suppress(TimeoutError):

@@ -23,8 +23,8 @@ def failing(times, fault, reply):
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, 2**32), st.integers(1, 12))
-def test_random_graph_with_passing_faults_gives_its_reachable_set(tmp_path_factory, seed, concurrency):
+@given(st.integers(0, 2**32), st.integers(1, 12), st.booleans())
+def test_random_graph_with_passing_faults_gives_its_reachable_set(tmp_path_factory, seed, concurrency, by_default):
     dice = random.Random(seed)
     paths = ["/", *(f"/p{n}" for n in range(dice.randint(1, 40)))]
     kinds = {path: dice.choices(["page", "noindex", "moved", "gone"], [7, 1, 1, 1])[0] for path in paths} | {
@@ -42,15 +42,17 @@ def test_random_graph_with_passing_faults_gives_its_reachable_set(tmp_path_facto
 
     site, folder = Site(pages), tmp_path_factory.mktemp("graph")
     try:
-        outcome = run_crawl(site, folder / "out", concurrency=concurrency, report=folder / "report.csv")
+        reports = [] if by_default else [folder / "report.csv"]  # a report makes the workers send all links
+        outcome = run_crawl(site, folder / "out", as_users_do=by_default, concurrency=concurrency, report=reports)
     finally:
         site.stop()
     assert outcome.listed == {path for path in reachable if kinds[path] == "page"}
     assert set(outcome.pages) == set(reachable)
     assert outcome.summary.complete
-    with (folder / "report.csv").open(encoding="utf-8-sig") as report:
-        rows = [(row["url"].removeprefix(site.origin), row["reason"]) for row in csv.DictReader(report)]
-    assert sorted(rows) == sorted((path, page.reason or "") for path, page in outcome.pages.items())
+    for path in reports:
+        with path.open(encoding="utf-8-sig") as report:
+            rows = [(row["url"].removeprefix(site.origin), row["reason"]) for row in csv.DictReader(report)]
+        assert sorted(rows) == sorted((path, page.reason or "") for path, page in outcome.pages.items())
 
 
 @pytest.mark.parametrize("status", [500, 503, 429])

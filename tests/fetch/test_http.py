@@ -133,8 +133,8 @@ def test_credentials_stay_with_the_site(serve, crawl, monkeypatch):
     monkeypatch.setenv("CRAWLER_AUTH", "me:pw")
     crawl(site, header={"X-Key": "k"}, cookie=["a=1", "b=2"], host=other.origin)
     sent = [{name: hit.headers.get(name) for name in ("Authorization", "X-Key", "Cookie")} for hit in site.hits]
-    assert sent == [{"Authorization": "Basic bWU6cHc=", "X-Key": "k", "Cookie": "a=1; b=2"}] * 2
-    assert len(other.hits) == 3
+    assert sent == [{"Authorization": "Basic bWU6cHc=", "X-Key": "k", "Cookie": "a=1; b=2"}] * 3
+    assert len(other.hits) == 4
     assert not any(name in hit.headers for hit in other.hits for name in sent[0])
 
 

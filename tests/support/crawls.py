@@ -36,8 +36,12 @@ def locs_in(folder):
     return found
 
 
-def run_crawl(site, output, start="/", **options):
-    """In this process unless told otherwise, which is quicker. Holds every crawl to one verdict for each URL."""
+def run_crawl(site, output, start="/", as_users_do=False, **options):
+    """Holds every crawl to one verdict for each URL.
+
+    By default it runs in this process and keeps each page's links. `as_users_do` has worker processes that report only
+    new links.
+    """
     pages = {}
 
     def note(event):
@@ -46,9 +50,14 @@ def run_crawl(site, output, start="/", **options):
         assert event.page.listed == (event.page.reason is None)
         pages[path] = event.page
 
-    handlers = dict.fromkeys([crawler.Listed, crawler.Skipped, crawler.Failed], note)
+    class Listener:
+        def attach(self, events):
+            for kind in (crawler.Listed, crawler.Skipped, crawler.Failed):
+                events.on(kind, note, reads_links=not as_users_do)
+
+    options["extensions"] = [Listener(), *options.get("extensions", ())]
     url = site.origin + start if start.startswith("/") else start
-    summary = crawler.crawl(url, output, **{"processes": 0, "on": handlers} | options)
+    summary = crawler.crawl(url, output, **{"processes": None if as_users_do else 0} | options)
     written = locs_in(output)
     assert summary.listed + sum(summary.skipped.values()) == len(pages)
     if len(summary.sitemap_urls) == 1:

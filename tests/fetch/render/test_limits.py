@@ -26,8 +26,13 @@ THREE_REQUESTS = "for (const n of [1, 2, 3]) fetch(`/data${location.pathname}?${
 def hungry_site(serve, pages, seconds=0.0):
     def answer(hit):
         time.sleep(seconds)
-        return plain("") if hit.target.startswith("/data") else scripted(THREE_REQUESTS, *map(str, range(pages - 1)))
+        if hit.target.startswith("/data"):
+            return plain("")
+        if hit.target[1:] not in ("", *links):
+            return Reply(status=404)
+        return scripted(THREE_REQUESTS, *links)
 
+    links = list(map(str, range(pages - 1)))
     return serve({"*": answer})
 
 
@@ -35,14 +40,14 @@ def hungry_site(serve, pages, seconds=0.0):
 def test_parts_keep_within_the_concurrency(serve, crawl):
     site = hungry_site(serve, 4, seconds=0.1)
     assert len(crawl(site, render=True, concurrency=2, ignore_robots=True).listed) == 4
-    assert (len(site.hits), site.most_busy) == (16, 2)
+    assert (len(site.hits), site.most_busy) == (17, 2)  # one is for a made-up address
 
 
 @needs_browser
 def test_parts_keep_the_rate(serve, crawl):
     site = hungry_site(serve, 3)
     crawl(site, render=True, rate=5, ignore_robots=True)
-    assert len(site.hits) == 12
+    assert len(site.hits) == 13
     assert min(later.at - earlier.at for earlier, later in pairwise(site.hits)) > 0.15
 
 
