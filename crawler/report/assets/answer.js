@@ -143,7 +143,7 @@ function explainUnknown(url) {
     facts.limits.length > 0 && prose(`The link may be on a page beyond ${facts.limits.join(" or ")}.`),
     above?.reason && ["The nearest page above it is left out too: ", mentionRow(above)],
     unread > 0 &&
-      `The link may be on a page that was not read: ${counted(unread, "URL")} banned, excluded, cut or unreachable.`,
+      `The link may be on a page that was not read: ${counted(unread, "URL")} banned, excluded, nofollow, cut or unreachable.`,
   ];
   const address = h("code", drawUrl(short(url)));
   if (facts.omitted.length > 0) {

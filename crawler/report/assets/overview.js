@@ -36,7 +36,7 @@ function troubles() {
   const broken = countOf(...facts.brokenLinks);
   const longChains = chains.filter((chain) => chain.urls.length > 2).length;
   const traps = facts.patterns.filter(([, reason]) => reason === "trap").length;
-  const removal = facts.failed ? "Publishing would drop them." : "The previous sitemap had them.";
+  const removal = facts.failed ? "Publishing would drop each of these." : "Check that each was meant to leave.";
   return [
     ...facts.remarks.filter((remark) => !remark.isNote).map(ofFinding),
     {
