@@ -1,5 +1,6 @@
 """The published sitemap against a crawl."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,7 @@ from crawler.api.source import Source
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
 from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
+from crawler.options.base import flag_of
 from crawler.report import Report
 from crawler.report.findings import NOTES, PublishedSitemap, check_fail_on, failures, worst_first
 from crawler.results import Page, Summary
@@ -52,6 +54,12 @@ async def audit_async(source: Source, sitemap: str | None = None, **options: Any
     return result
 
 
+def _suits_an_audit(hint: str) -> bool:
+    """A crawl's hint may be about writing a sitemap, and name an option that an audit refuses."""
+    refused = set(AuditOptions.names()) - set(AuditOptions.names(NOT_FOR_AUDIT))
+    return set(map(flag_of, refused)).isdisjoint(re.findall(r"--[a-z-]+", hint))
+
+
 class _Auditor:
     """The extension that gathers a crawl's pages, and at its end fills in `result` and writes the reports."""
 
@@ -74,6 +82,7 @@ class _Auditor:
 
     def _finish(self, event: Finished) -> None:
         self.result.summary = event.summary
+        event.summary.hints = list(filter(_suits_an_audit, event.summary.hints))
         if event.summary.error is None:
             self._compare()
         else:

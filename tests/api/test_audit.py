@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from crawls import canonical, leaves, prose
+from crawls import canonical, leaves, prose, tree
 from loopback import Reply, cli, html, moved, plain
 
 import crawler
@@ -184,3 +184,11 @@ def test_a_sitemap_that_cannot_be_read_whole_fails_the_audit(serve, tmp_path, re
     )
     assert (run.returncode, "map.xml" in run.stderr) == (1, True)
     assert "<h1>The audit did not finish" in (tmp_path / "r.html").read_text()
+
+
+def test_no_hint_names_an_option_that_an_audit_refuses(serve, tmp_path):
+    deployed = {"Last-Modified": "Mon, 06 May 2024 10:00:00 GMT"}
+    pages = tree(60, lambda reply: Reply(reply.body, headers=deployed))
+    site = serve(pages | {"/sitemap.xml": sitemap_of(*pages)})
+    assert "--state" in "".join(crawler.crawl(site.url, tmp_path, processes=0).hints)
+    assert crawler.audit(site.url, processes=0).summary.hints == []
