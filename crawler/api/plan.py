@@ -11,7 +11,7 @@ from crawler.errors import SitemapError, UsageError
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.links import LinkResolver
 from crawler.rules.scope import Scope, folder_of
-from crawler.urls import normalize, same_site, without_password
+from crawler.urls import normalize, without_password
 
 log = logging.getLogger("crawler")
 _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".gz")
@@ -25,36 +25,26 @@ def plan_for(source: Source, options: CrawlOptions) -> tuple[Plan, CrawlOptions]
     if url is None:
         return _plan_for_files(Path(source), options)
     start, options = LinkResolver(keep_params=options.keep_param).clean(url), with_login_of(source, options)
-    return Plan(start, [published_urls(None, options)] if options.seed_sitemap else []), options
+    return Plan(start, [published_urls(options)] if options.seed_sitemap else []), options
 
 
-def published_urls(
-    sitemap: str | None, options: CrawlOptions, on_url: Callable[[str, bool], None] | None = None
-) -> Seeds:
-    """The URLs of `sitemap`, or of the site's own. `on_url` hears of each, and if it was seen; it needs them all."""
+def published_urls(options: CrawlOptions) -> Seeds:
+    """The URLs of the sitemap that the site publishes."""
 
     async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
-        from crawler.api.read import read_blocks
+        from crawler.api.read import read_blocks  # these need aiohttp and lxml, which are slow to import
         from crawler.options.read import ReadOptions
 
-        def complain(problem: str) -> None:
-            if on_url:
-                raise SitemapError(problem)
+        def complain(problem: object) -> None:
             log.warning("--seed-sitemap: %s", problem)
 
         clean = LinkResolver(options.drop_param, options.drop_query, options.keep_param).clean
-        source, reading = sitemap or scope.origin + "/", replace(ReadOptions.sharing(options), own=scope.own)
-        if (address := url_of(source)) and not same_site(scope.start, address):
-            reading.auth, reading.header, reading.cookie = None, (), ()  # they are for the crawled site
+        reading = replace(ReadOptions.sharing(options), own=scope.own)
         try:
-            async for block in read_blocks(source, reading, complain):
-                urls = [scope.own(url) for entry in block if (url := _normal(entry.loc))]
-                if on_url:
-                    for url in urls:
-                        on_url(url, is_seen(url))
-                yield urls if on_url else [clean(url) for url in urls]
+            async for block in read_blocks(scope.origin + "/", reading, complain):
+                yield [clean(scope.own(url)) for entry in block if (url := _normal(entry.loc))]
         except SitemapError as error:
-            complain(str(error))
+            complain(error)
 
     return seeds
 

@@ -16,8 +16,6 @@ import pytest
 from crawls import canonical, leaves, locs_in, tree
 from loopback import Reply, cli, command, html, moved, plain
 
-import crawler
-
 
 def slowly(reply):
     return lambda hit: time.sleep(0.02) or reply
@@ -182,59 +180,6 @@ def test_links_of_a_page_and_of_a_site(serve):
     assert cli("links", site.url, "--depth", "1").stdout.split() == [site.url + "d/b", site.url + "d/deep"]
     assert cli("links", site.url, "--site").stdout.split()[-1] == site.url + "d/deeper"
     assert cli("links", site.url + "gone").returncode == 1
-
-
-def test_audit(serve, tmp_path):
-    entries = ["", "ok", "orphan", "gone", "moved", "hidden", "copy", "banned"]
-    site = serve(
-        {
-            "/robots.txt": plain("User-agent: *\nDisallow: /banned\nSitemap: {origin}/map.txt"),
-            "/map.txt": plain("".join(f"{{origin}}/{path}\n" for path in entries)),
-            "/": html("/ok", "/new", "/moved"),
-            "/moved": moved("/ok"),
-            "/hidden": html(headers={"X-Robots-Tag": "noindex"}),
-            "/copy": html(head=canonical("/ok")),
-            **leaves("/ok", "/new", "/orphan"),
-        }
-    )
-    result = cli("audit", site.url, "--json", "--report", tmp_path / "audit.jsonl")
-    found = {kind: page["url"].removeprefix(site.url) for kind, [page] in json.loads(result.stdout)["examples"].items()}
-    assert result.returncode == 1
-    assert found == {
-        "missing": "new", "orphan": "orphan", "broken": "gone", "redirect": "moved", "noindex": "hidden",
-        "canonical": "copy", "robots-txt": "banned",
-    }  # fmt: skip
-    assert sum(bool(json.loads(line)["finding"]) for line in (tmp_path / "audit.jsonl").read_text().splitlines()) == 7
-    cli("crawl", site.url, "-o", tmp_path / "out")
-    assert cli("audit", site.url, "--sitemap", tmp_path / "out/sitemap.xml").returncode == 0
-    del site.pages["/map.txt"]
-    assert "map.txt" in cli("audit", site.url).stderr
-
-
-def test_audit_of_a_folder_reads_its_own_sitemap(serve, tmp_path):
-    live = serve({})
-    (tmp_path / "index.html").write_text("<p>Home")
-    (tmp_path / "unlinked.html").write_text("<p>Alone")
-    crawler.crawl(tmp_path, tmp_path, public_url=live.url)
-    (tmp_path / "new.html").write_text("<p>New")
-    examples = crawler.audit(tmp_path, public_url=live.url).examples
-    found = {kind: page.url.removeprefix(live.url) for kind, [page] in examples.items()}
-    assert (found, live.hits) == ({"orphan": "unlinked.html", "missing": "new.html"}, [])
-
-
-def test_audit_of_staging_keeps_its_requests_and_password_there(serve):
-    live = serve({"/map.txt": plain("{origin}/\n{origin}/old")})
-    index = f"<sitemapindex><sitemap><loc>{live.url}map.txt</loc></sitemap></sitemapindex>"
-    files = {"/robots.txt": f"Sitemap: {live.url}index.xml", "/index.xml": index, "/map.txt": live.url}
-    staging = serve({"/": html()} | {path: plain(text) for path, text in files.items()})
-    options = {"public_url": live.url, "auth": "me:s3cret", "processes": 0}
-    result = crawler.audit(staging.url, **options)
-    assert (result.published, result.findings, live.hits) == (1, {}, [])
-    assert crawler.audit(staging.url, live.url + "map.txt", **options).findings == {"broken": 1}
-    assert ["Authorization" in hit.headers for hit in live.hits] == [False]
-    own_login = live.url.replace("//", "//other:pw@") + "map.txt"
-    crawler.audit(staging.url, own_login, **options)
-    assert live.hits[-1].headers["Authorization"] == "Basic b3RoZXI6cHc="
 
 
 def test_a_refused_password_is_told_from_a_missing_one(serve):
