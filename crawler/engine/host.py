@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections.abc import Iterator
 from time import monotonic
 
 from crawler.engine.health import Health
@@ -37,6 +38,11 @@ class JobQueue(asyncio.Queue[Job]):
 
     def _put(self, job: Job) -> None:
         (self.jobs.appendleft if self._urgent else self.jobs.append)(job)
+
+    def take_each(self) -> Iterator[Job]:
+        """The jobs that are there, for as long as the caller takes them."""
+        while not self.empty():
+            yield self.get_nowait()
 
     def put_first(self, job: Job) -> None:
         self._urgent = True

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from crawler.engine.announcer import Announcer
@@ -126,28 +127,33 @@ class Loop:
             worker.cancel()
 
     async def _take(self, host: Host) -> tuple[list[Job], Batch]:
-        """The next jobs that need a request. Those that need none are finished on the way."""
+        """Waits for the host's turn. Returns the next jobs that need a request, and their batch."""
         while True:
-            job = await self._scheduler.next_job(host)
-            size = self._scheduler.batch_size(host)
-            jobs: list[Job] = []
-            orders: dict[str, Order] = {}
-            for steps_left in reversed(range(_STEPS_IN_A_TURN)):
-                known = self._scheduler.refusal(job, host) or self._recall(job)
-                if isinstance(known, Visit):
-                    self._finish(job, known, host)
-                else:
-                    jobs.append(job)
-                    if order := self._order(job, known):
-                        orders[job[0]] = order
-                has_less_room = self._options.max_pages and isinstance(known, Visit) and not self._scheduler.is_full
-                if len(jobs) >= size or host.queue.empty() or has_less_room or not steps_left:
-                    break
-                job = host.queue.get_nowait()
+            jobs, orders = self._fill_batch(await self._scheduler.next_job(host), host)
             if jobs:
                 return jobs, self._batch(jobs, orders, host)
             await self._end_turn(host)
             await asyncio.sleep(0)
+
+    def _fill_batch(self, first: Job, host: Host) -> tuple[list[Job], dict[str, Order]]:
+        """Jobs that need no request are finished on the way."""
+        scheduler = self._scheduler
+        jobs: list[Job] = []
+        orders: dict[str, Order] = {}
+        size = scheduler.batch_size(host)
+        for job in chain([first], islice(host.queue.take_each(), _STEPS_IN_A_TURN)):
+            known = scheduler.refusal(job, host) or self._recall(job)
+            if isinstance(known, Visit):
+                self._finish(job, known, host)
+                if self._options.max_pages and not scheduler.is_full:  # there may be less room now
+                    break
+                continue
+            jobs.append(job)
+            if order := self._order(job, known):
+                orders[job[0]] = order
+            if len(jobs) >= size:
+                break
+        return jobs, orders
 
     def _recall(self, job: Job) -> Visit | Validators | None:
         """An answer that needs no request, or else the validators of an earlier one."""
@@ -161,10 +167,11 @@ class Loop:
 
     def _order(self, job: Job, validators: Validators | None) -> Order | None:
         url, via = job
-        wants_content = via.role is not Role.FIRST or self._judge.novelty.wants_content(url, via)
-        if wants_content or validators or self._cookie_loops:
-            return Order(validators, wants_content, self._cookie_loops.get(url, ()))
-        return None
+        is_doubted = via.role is not Role.FIRST or self._judge.novelty.wants_content(url, via)
+        if not (is_doubted or validators or self._cookie_loops):
+            return None
+        needs_content = is_doubted and (via.role is not Role.FIRST or via.trail is not None)
+        return Order(validators, needs_content, self._cookie_loops.get(url, ()), is_spot_check=is_doubted)
 
     def _batch(self, jobs: list[Job], orders: dict[str, Order], host: Host) -> Batch:
         return Batch(
@@ -198,7 +205,10 @@ class Loop:
     def _with_own_urls(self, visit: Visit) -> Visit:
         """Links that name the site in another of its forms, such as without `www.`, are links to the site."""
         facts, scope = visit.facts, self._scope
-        if not scope.has_aliases(f"{facts.target} {facts.links or visit.links_to_follow} {facts.nofollow_links}"):
+        urls = facts.links or visit.links_to_follow
+        if facts.target or facts.nofollow_links:
+            urls = f"{urls} {facts.target} {facts.nofollow_links}"
+        if not (urls and scope.has_aliases(urls)):
             return visit
         facts = facts._replace(
             target=facts.target and scope.own(facts.target),

@@ -20,7 +20,7 @@ from crawler.results import Reason
 from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.masking import words_of
-from crawler.worker.directives import DirectiveReader, Directives
+from crawler.worker.directives import DirectiveReader
 from crawler.worker.messages import Batch, Facts, Order
 from crawler.worker.validators import validators_of
 
@@ -31,6 +31,7 @@ _DOCUMENT = re.compile(
 # XML may close these in the start tag; an HTML parser would take the rest of the page for their text.
 _EMPTY_RAW_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)\b([^<>]*)/>")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_LARGEST_SPOT_CHECK = 256_000  # bytes; reading one huge page would cost as much as a hundred spot checks
 
 Examined = tuple[Facts, str]
 """The facts, and the links to follow."""
@@ -105,7 +106,7 @@ class Examiner:
 
         content = None
         links_of = self._links.links_of
-        if order.wants_content or self._is_doubtful(url, found.title, said, batch):
+        if _wants_content(url, len(response.body), found.title, said.followed, order, batch):
             resolve = partial(links_of, said.base, encoding=encoding)
             content = read_content(found.tree or parse(html), url, found.title, "<script" in html, resolve)
 
@@ -137,13 +138,13 @@ class Examiner:
         )
         return facts, to_follow
 
-    def _is_doubtful(self, url: str, title: str, said: Directives, batch: Batch) -> bool:
-        """Whether the page may be a view, may have views, or may be a soft 404."""
-        if "?" in url:
-            return True
-        if batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title)):
-            return True
-        if "?" not in "".join(said.followed):
-            return False
-        with_query = self._links.links_of(said.base, [href for href in said.followed if "?" in href])
-        return any(link.startswith(f"{url}?") for link in with_query)
+
+def _wants_content(url: str, size: int, title: str, hrefs: list[str], order: Order, batch: Batch) -> bool:
+    """Whether the page may be a view, have views or be a soft 404, or the coordinator has its own reason to doubt it."""
+    if order.wants_content or "?" in url or (order.is_spot_check and size <= _LARGEST_SPOT_CHECK):
+        return True
+    if batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title)):
+        return True
+    # A link to a view of the page ends in the page's name, or is a bare query. One that is missed costs a request later.
+    lines = "\n" + "\n".join(hrefs)
+    return "?" in lines and ("\n?" in lines or f"{url[url.rfind('/', 0, -1) + 1 :]}?" in lines)

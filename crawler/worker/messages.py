@@ -34,6 +34,8 @@ class Order(NamedTuple):
     cookie_loop: tuple[str, ...] = ()
     """Redirects that lead back to this URL, to be followed with the cookies that they set."""
     is_robots: bool = False
+    is_spot_check: bool = False
+    """Read the content unless that is costly."""
 
 
 class Batch(NamedTuple):
@@ -107,3 +109,10 @@ class Visit(NamedTuple):
     def failure(cls, reason: Reason, detail: str = "") -> "Visit":
         """The visit to a URL that gave no reply, or was not requested."""
         return cls(Facts(reason=reason, detail=detail))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild_visit, (self.facts[:], self[1:])  # half the time of pickle's own way with two named tuples
+
+
+def _rebuild_visit(facts: tuple[Any, ...], rest: tuple[Any, ...]) -> Visit:
+    return tuple.__new__(Visit, (tuple.__new__(Facts, facts), *rest))
