@@ -39,7 +39,7 @@ def bench(url: str | None = None, *, extensions: Sequence[Extension] = (), **opt
 def _bench_server(url: str, options: dict[str, Any], extensions: Sequence[Extension]) -> Summary:
     if url == "-" or url_of(url) is None:
         raise UsageError(f"bench measures a server, so it needs a URL, not {url}")
-    plan, settings = plan_for(url, CrawlOptions.of({"output": "-", "extensions": extensions, **options}))
+    plan, settings = plan_for(url, CrawlOptions.of({"extensions": extensions, **options}))
     return run(run_crawl(plan, settings, must_list=False))
 
 

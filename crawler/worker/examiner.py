@@ -140,11 +140,11 @@ class Examiner:
 
 
 def _wants_content(url: str, size: int, title: str, hrefs: list[str], order: Order, batch: Batch) -> bool:
-    """Whether the page may be a view, have views or be a soft 404, or the coordinator has its own reason to doubt it."""
+    """Whether the page may be a view, have views or be a soft 404, or the coordinator doubts it."""
     if order.wants_content or "?" in url or (order.is_spot_check and size <= _LARGEST_SPOT_CHECK):
         return True
     if batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title)):
         return True
-    # A link to a view of the page ends in the page's name, or is a bare query. One that is missed costs a request later.
+    # A link to a view of the page ends in the page's name, or is a bare query. A miss costs a request later.
     lines = "\n" + "\n".join(hrefs)
     return "?" in lines and ("\n?" in lines or f"{url[url.rfind('/', 0, -1) + 1 :]}?" in lines)
