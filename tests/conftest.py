@@ -52,5 +52,5 @@ def crawl(serve, tmp_path, as_users_do):
 def quick_retries(monkeypatch):
     monkeypatch.setattr("crawler.rules.retry.FIRST_BACK_OFF", 0.01)
     monkeypatch.setattr("crawler.engine.health.PATIENCE", 1.0)
-    monkeypatch.setattr("crawler.engine.review.PATIENCE", 1.0)
-    monkeypatch.setattr("crawler.engine.review.FIRST_WAIT", 0.02)
+    monkeypatch.setattr("crawler.engine.second_look.PATIENCE", 1.0)
+    monkeypatch.setattr("crawler.engine.second_look.FIRST_WAIT", 0.02)

@@ -10,7 +10,7 @@ from crawler.engine.holding import Holding
 from crawler.engine.loop import Loop
 from crawler.engine.plan import Plan
 from crawler.engine.probes import Prober
-from crawler.engine.review import Review
+from crawler.engine.review import Review, set_apart
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.start import Site
 from crawler.events import Events
@@ -20,6 +20,7 @@ from crawler.judge.records import Record
 from crawler.judge.verdicts import Verdicts
 from crawler.options.crawl import CrawlOptions
 from crawler.results import NOT_REACHED, Page, Reason
+from crawler.spill.mapping import DiskMap
 
 if TYPE_CHECKING:
     from crawler.state.store import State
@@ -52,10 +53,10 @@ class Crawl:
         # Files have no bad nights and no soft 404s, and one page has nothing to be compared with.
         is_live = plan.folder is None and options.max_depth != 0
         self._prober = Prober(scope, scheduler, judge.soft_404s, counters) if is_live else None
-        self._review = Review(self._loop, frontier, judge, verdicts, plan.previous, self._prober)
-        self._unlinked_answers: dict[str, Page] = {}
+        self._review = Review(self._loop, frontier, judge, verdicts, plan.previous, state, self._prober)
+        self._unlinked = DiskMap[Page](block=2000)  # what the published URLs say that nothing links to
         self._conclusion = self._conclude()
-        for part in (judge, frontier, verdicts, self._loop.peeks):
+        for part in (judge, frontier, verdicts, self._loop.peeks, self._unlinked):
             events.resources.callback(part.close)
 
     async def run(self) -> None:
@@ -73,6 +74,10 @@ class Crawl:
                 await self._prober.probe([f"{origin}/" for origin in self._scheduler.hosts if self._has_root(origin)])
             await self._review.run()
             await self._account_for_previous_urls()
+            self._review.void_odd_links()
+            self._date_deployed_changes()
+            plan.previous.note_rewritten(self._state.rewritten_urls() if self._state else ())
+            await self._keep_entries()
         await self.conclude()
 
     async def conclude(self) -> None:
@@ -95,36 +100,47 @@ class Crawl:
 
     async def _use_the_time_left(self) -> None:
         """Under --max-time, pages that were seen on the last nights wait until the rest have been seen."""
-        if self._state and (postponed := self._state.take_postponed()):
-            records = self.judge.records
-            await self._loop.feed([record.job(Role.AGAIN) for record in records if record.url in postponed])
+        postponed = self._state.schedule.begin_next_lap() if self._state else None
+        if postponed is not None:
+            await self._loop.feed(
+                record.job(Role.AGAIN) for record in set_apart(self.judge.records) if record.url in postponed
+            )
             await self._loop.drain()
 
     async def _account_for_previous_urls(self) -> None:
         """A published URL that the crawl has not come to leaves only on evidence."""
         frontier, judge = self._frontier, self.judge
-        if not self._plan.previous or self._scheduler.is_full or not self._unseen_previous():
-            await self._keep_entries()
+        if not self._plan.previous or self._scheduler.is_full or not any(self._unseen_previous()):
             return
-        if not judge.some_not_reached and self._prober:
-            unlinked = [url for url in self._unseen_previous() if not frontier.has_met(url)]
-            answers = await self._review.peek([url for url in unlinked if not frontier.holding.reason_for(url)])
-            self._unlinked_answers = {answer.url: _unlinked(answer) for answer in answers}
-            if any(answer.status not in _GONE for answer in answers):
-                await self._review.look_for_lost_links(self._state.has_changed if self._state else bool)
+        if self._prober and not judge.some_not_reached and await self._some_unlinked_are_alive():
+            await self._review.look_for_lost_links()
         # Links that were held back are requested. So are the pages that may lie behind one that was not reached.
-        wanted = [url for url in self._unseen_previous() if judge.some_not_reached or url in frontier.holding]
+        wanted = (url for url in self._unseen_previous() if judge.some_not_reached or url in frontier.holding)
         via = Via(depth=self._options.max_depth or 0, found_in=PREVIOUS_SITEMAP)  # their links may lie beyond the limit
         await self._loop.feed(frontier.seed(wanted, via, is_start=False))
         await self._loop.drain()
         if judge.has_news:
             await self._review.run()
-        await self._keep_entries()
 
-    def _unseen_previous(self) -> list[str]:
-        return [
-            url for url in self._frontier.seen.unseen(self._plan.previous.urls()) if self._frontier.is_in_scope(url)
-        ]
+    async def _some_unlinked_are_alive(self) -> bool:
+        """Requests the published URLs that nothing links to, apart from those of a pattern that gives no pages."""
+        frontier, some_are_alive = self._frontier, False
+        unlinked = (
+            url for url in self._unseen_previous() if not (frontier.has_met(url) or frontier.holding.reason_for(url))
+        )
+        async for answer in self._review.second_look.at_each(unlinked):
+            self._unlinked[answer.url] = _unlinked_page(answer)
+            some_are_alive |= answer.status not in _GONE
+        return some_are_alive
+
+    def _unseen_previous(self) -> Iterator[str]:
+        frontier = self._frontier
+        return (url for url in self._plan.previous.urls() if url not in frontier.seen and frontier.is_in_scope(url))
+
+    def _date_deployed_changes(self) -> None:
+        if self._state and (lastmods := dict(self._state.redate_deployed_changes())):
+            for record in set_apart(each for each in self.judge.records if each.url in lastmods):
+                self.judge.records.revise(record._replace(lastmod=lastmods[record.url]))
 
     async def _keep_entries(self) -> None:
         if self.judge.some_not_reached:
@@ -139,24 +155,26 @@ class Crawl:
         if previous and not self._site.is_down and summary.error is None:
             yield from map(conclude, self._previous_pages(previous.urls()))
             previous.conclude(summary, self.judge.pointers.end_of_redirects)
+        if self._state:
+            self._state.forget_dates(self._verdicts.deploy_time)
         self._counters.close_patterns()
         summary.hints += self._verdicts.hints
 
     def _previous_pages(self, urls: Iterable[str]) -> Iterator[Page]:
         """A page for each published URL that nothing has led to."""
-        for url in self._frontier.seen.unseen(urls):
-            if url in self._frontier.seen:  # the sitemap had it in two of the site's forms
+        for url in urls:
+            if url in self._frontier.seen:
                 continue
             self._frontier.seen.add(url)
             reason = self._scope.refusal(url) or self._frontier.holding.reason_for(url)
             if self._scheduler.is_full:
                 reason = reason or Reason.PAGE_LIMIT
-            page = self._unlinked_answers.get(url) or Page(url, reason=reason or Reason.UNLINKED)
+            page = self._unlinked.get(url) or Page(url, reason=reason or Reason.UNLINKED)
             page.found_in = PREVIOUS_SITEMAP
             yield page
 
 
-def _unlinked(answer: Record) -> Page:
+def _unlinked_page(answer: Record) -> Page:
     """It is no broken link even if it is gone, since nothing links to it."""
     points_elsewhere = answer.target not in (None, answer.url)
     reason = Reason.UNLINKED

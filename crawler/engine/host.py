@@ -67,7 +67,7 @@ class Host:
         self._search_engine_robots: Robots | None = None  # None where it has the same rules as we do
         self._robots_expire = math.inf if options.ignore_robots else -math.inf
         self._slow_down_said_at = -math.inf
-        self._said_long_crawl = False
+        self._said_long_crawl = self._bans_something = False
 
     async def read_robots(self) -> None:
         """Does nothing while the last reading is fresh."""
@@ -81,6 +81,14 @@ class Host:
         elif is_first:  # later, the rules that were read before stand
             kind = visit.fault.kind if visit.fault else ""
             self._give_up(f"{url}: {visit.facts.detail}", kind or "robots")
+
+    async def has_late_rules(self) -> bool:
+        """Reads a robots.txt again that seemed to ban nothing. True if it does after all."""
+        if self._bans_something or self._options.ignore_robots:
+            return False
+        self._robots_expire = 0.0
+        await self.read_robots()
+        return self._bans_something
 
     def refusal(self, url: str) -> Visit | None:
         """The answer for a URL that must not be requested, or need not be."""
@@ -176,7 +184,7 @@ class Host:
 
     def _obey(self, url: str, text: str) -> None:
         token, search_engine = product_token(self._options.user_agent), self._options.search_engine
-        self.robots = Robots(text, token)
+        self.robots, self._bans_something = Robots(text, token), "disallow" in text.lower()
         names_either = token in text.lower() or search_engine.partition("-")[0] in text.lower()
         self._search_engine_robots = Robots(text, search_engine) if names_either else None
         delay = self.robots.delay

@@ -115,9 +115,20 @@ class Loop:
         await self._scheduler.drain()
 
     def peeked(self, url: str) -> Record:
+        visit = self._with_own_urls(self._peeked_visit(url))
+        return record_of((url, Via()), visit, self.host_of(url).search_engine_ban(url))
+
+    def peeked_links(self, url: str) -> list[str]:
+        return self._with_own_urls(self._peeked_visit(url)).links_to_follow.split("\n")
+
+    def settle_peeked(self, job: Job) -> None:
+        """Makes the latest peek at a URL its answer."""
+        self.settle(job, self._peeked_visit(job[0]), self.host_of(job[0]))
+
+    def _peeked_visit(self, url: str) -> Visit:
         visit = self.peeks.get(url)
         assert visit
-        return record_of((url, Via()), self._with_own_urls(visit), self.host_of(url).search_engine_ban(url))
+        return visit
 
     def host_of(self, url: str) -> Host:
         return self._scheduler.host(origin_of(url))
@@ -191,6 +202,8 @@ class Loop:
             self.peeks[job[0]] = visit
         elif role is Role.FIRST:
             is_new_page = self.settle(job, visit, host).facts.reason is None
+        elif reason is Reason.TIME_LIMIT and self._state:
+            self._state.schedule.note_out_of_time()
         elif reason not in NOT_REACHED and not (reason is Reason.REDIRECT and job[0] in self._cookie_loops):
             self.settle(job, visit, host)
         self._scheduler.settled(is_new_page)

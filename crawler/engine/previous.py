@@ -1,6 +1,6 @@
 """The sitemap that a run replaces: what it listed, and what has been added to it and removed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
@@ -23,27 +23,21 @@ class PreviousSitemap:
         self, locs: Callable[[], Iterable[str]] = tuple, entries: Callable[[], Iterable[Entry]] = tuple
     ) -> None:
         self._locs, self.entries = locs, entries
+        self._account: _Account | None = None
         self._scope: Scope | None = None
-        self._urls: PackedSet | None = None
-        self._listed_now: PackedSet | None = None
-        self._added: list[str] = []
-        self._removed: defaultdict[str, list[str]] = defaultdict(list)
-        self._lost: set[str] = set()
-        self._moved_to: defaultdict[str, list[str]] = defaultdict(list)
 
     def __bool__(self) -> bool:
-        return self._urls is not None
+        return self._account is not None
 
     def __contains__(self, url: str) -> bool:
-        return self._urls is not None and not self._urls.absent([url])
+        return self._account is not None and not self._account.before.absent([url])
 
     def load(self, scope: Scope) -> Iterator[None]:
         self._scope = scope
         urls = self.urls()
         while block := list(islice(urls, _BLOCK)):
-            if self._urls is None:
-                self._urls, self._listed_now = PackedSet(), PackedSet()
-            self._urls.update(block)
+            self._account = self._account or _Account(scope)
+            self._account.before.update(block)
             yield
 
     def urls(self) -> Iterator[str]:
@@ -51,37 +45,87 @@ class PreviousSitemap:
         assert self._scope
         return map(self._scope.own, self._locs())
 
+    def note_rewritten(self, urls: Iterable[str]) -> None:
+        """Pages that used to say something else. If one is junk now, it has not always been, so it is a loss."""
+        if self._account:
+            self._account.rewritten.update(urls)
+
     def note(self, page: Page) -> None:
         """Takes each URL's final verdict."""
-        if self._listed_now is None:
-            return
-        assert self._scope
-        was_listed = page.url in self
+        if self._account:
+            self._account.note(page)
+
+    def conclude(self, summary: Summary, end_of_redirects: Callable[[str], str]) -> None:
+        if self._account:
+            self._account.excuse_moves(end_of_redirects)
+            summary.added, summary.removed = self._account.sorted_changes()
+
+    def is_excused(self, loc: str) -> bool:
+        """Whether a URL that the new sitemap lacks is no loss."""
+        return self._account is not None and self._account.is_excused(loc)
+
+
+class _Account:
+    """The URLs that were added and removed, and which of the removed ones are a loss."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.before, self.rewritten = PackedSet(), PackedSet()
+        self._listed, self._lost, self._moved = PackedSet(), PackedSet(), PackedSet()
+        self._added: list[str] = []
+        self._removed: defaultdict[str, list[str]] = defaultdict(list)
+        self._moves: defaultdict[str, list[str]] = defaultdict(list)  # the old addresses of each new one
+        # By parameter names: the requested URLs that were lost, less those that were junk.
+        self._lost_with = Counter[frozenset[str]]()
+
+    def note(self, page: Page) -> None:
+        was_listed = not self.before.absent([page.url])
         if page.entry:
-            self._listed_now.update([page.url])
+            self._listed.update([page.url])
             if not was_listed:
                 self._added.append(page.entry.loc)
         elif was_listed and page.reason:
             self._removed[page.reason.value].append(self._scope.public(page.url))
-            if page.reason not in _JUNK:
-                self._lost.add(page.url)
-            if page.reason in (Reason.REDIRECT, Reason.CANONICAL) and page.target and page.status in _FOR_GOOD:
-                self._moved_to[page.target].append(page.url)
+            self._weigh(page)
 
-    def conclude(self, summary: Summary, end_of_redirects: Callable[[str], str]) -> None:
+    def excuse_moves(self, end_of_redirects: Callable[[str], str]) -> None:
         """A URL that has moved for good is no loss if its new address is listed, and is not that of others too."""
-        if self._listed_now is None:
-            return
         arrivals: defaultdict[str, list[str]] = defaultdict(list)
-        for target, urls in self._moved_to.items():
+        while self._moves:
+            target, urls = self._moves.popitem()
             arrivals[end_of_redirects(target)] += urls
         for target, urls in arrivals.items():
-            if not self._listed_now.absent([target]):
-                strangers = [url for url in urls if stem_of(url) != stem_of(target)]
-                self._lost -= set(urls) - set(strangers if len({*map(stem_of, strangers)}) > 1 else ())
-        summary.added = sorted(self._added)
-        summary.removed = {reason: sorted(locs) for reason, locs in sorted(self._removed.items())}
+            if self._listed.absent([target]):
+                continue
+            # Other spellings of the new address, such as with a parameter or a final slash, take nothing from it.
+            strangers = {url for url in urls if stem_of(url) != stem_of(target)}
+            is_shared = len({*map(stem_of, strangers)}) > 1
+            self._moved.update(url for url in urls if not (is_shared and url in strangers))
+
+    def sorted_changes(self) -> tuple[list[str], dict[str, list[str]]]:
+        for locs in (self._added, *self._removed.values()):
+            locs.sort()
+        return self._added, dict(sorted(self._removed.items()))
 
     def is_excused(self, loc: str) -> bool:
-        """Whether a URL that the new sitemap lacks is no loss."""
-        return self._scope is not None and self._scope.own(loc) not in self._lost
+        url = [self._scope.own(loc)]
+        return bool(self._lost.absent(url)) or not self._moved.absent(url)
+
+    def _weigh(self, page: Page) -> None:
+        """Requested URLs come first, so they can speak for those with the same parameters that were not."""
+        url, names = page.url, _parameter_names(page.url)
+        points_away = page.reason in (Reason.REDIRECT, Reason.CANONICAL) and page.status in _FOR_GOOD
+        is_lost = page.reason not in _JUNK or not self.rewritten.absent([url])
+        if points_away and page.target:
+            self._moves[page.target].append(url)
+        elif names and page.status:
+            self._lost_with[names] += 1 if is_lost else -1
+        elif names:
+            is_lost |= self._lost_with[names] > 0
+        if is_lost:
+            self._lost.update([url])
+
+
+def _parameter_names(url: str) -> frozenset[str]:
+    query = url.partition("?")[2]
+    return frozenset(parameter.partition("=")[0] for parameter in query.split("&") if parameter)

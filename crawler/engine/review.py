@@ -1,42 +1,50 @@
-"""After the last link: gets the evidence that the judge still needs, and makes sure that it is not a bad night's."""
+"""After the last link: gets the evidence that the judge still needs, and takes a second look at what is in doubt.
 
-import asyncio
-import logging
-from collections.abc import Callable, Iterable
-from time import monotonic
+In doubt is each answer that would take a URL out of the sitemap, and a sample of those that would add or date one, or
+that many URLs share. An answer that turns out to have been odd is replaced, and so is every other one like it.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from crawler.engine.frontier import Frontier
 from crawler.engine.loop import Loop
 from crawler.engine.previous import PreviousSitemap
 from crawler.engine.probes import Prober
-from crawler.errors import CrawlerError
-from crawler.judge.answers import describe_answer, host_answer, is_same_answer, least_like_pages
+from crawler.engine.second_look import LOOKS_AT_ONCE, SecondLook
+from crawler.judge.answers import (
+    MOST_SUSPECTS,
+    ODD_REASONS,
+    is_same_answer,
+    kind_of,
+    may_be_same_answer,
+    smallest,
+)
 from crawler.judge.jobs import Role, Via
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.judge.survey import Survey
 from crawler.judge.verdicts import Verdicts
 from crawler.results import INCOMPLETE, NOT_REACHED, Reason
-from crawler.rules.retry import NOTICEABLE_WAIT
+from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
+from crawler.worker.messages import Visit
 
-log = logging.getLogger("crawler")
+if TYPE_CHECKING:
+    from crawler.state.store import State
 
 MOST_ROUNDS = 8  # each answer that changes may bring new pages, and new doubts
-PATIENCE = 10.0  # seconds for a host to give its own pages again; a deploy is over by then
-FIRST_WAIT = 0.5
-_LOOKS_AT_ONCE = 500  # between two checks of the host
+_MOST_ODD_ANSWERS = 20  # different ones, with which all other answers are compared
+_SMALL_SET = 200_000  # URLs that a set holds in its quick form
 # These verdicts are the user's choice or a limit, and no second look could change them.
 _NOT_THE_SITES_WORD = INCOMPLETE | NOT_REACHED | {Reason.NO_LIST, Reason.PAGE_LIMIT, Reason.ROBOTS}
 
 
-class BadNight(CrawlerError):
-    """The host gives one answer in place of its pages."""
-
-
 class Review:
-    """Goes round until a survey of all answers asks for nothing more. Without `prober`, the site is a folder."""
+    """Goes round until a survey of all answers asks for nothing more. Without `prober`, nothing is doubted."""
 
     def __init__(
         self,
@@ -45,164 +53,223 @@ class Review:
         judge: Judge,
         verdicts: Verdicts,
         previous: PreviousSitemap,
+        state: "State | None",
         prober: Prober | None,
     ) -> None:
-        self._loop, self._frontier, self._judge = loop, frontier, judge
-        self._verdicts, self._previous, self._prober = verdicts, previous, prober
-        self._confirmed = Seen()  # URLs that gave the same answer twice
-        self._read = Seen()  # URLs that were asked for their content
-        self._tried: set[str] = set()
-        self._has_checked_groups = False
+        self._loop, self._frontier, self._judge, self._verdicts = loop, frontier, judge, verdicts
+        self._previous, self._state, self._prober = previous, state, prober
+        self.second_look = SecondLook(loop, judge, checks_host=prober is not None)
+        self._looked_at = Seen(_SMALL_SET)  # URLs that have had their second look
+        self._read = Seen(_SMALL_SET)  # URLs that were requested only for their content
+        self._has_sampled = False
+        self._odd_answers: list[Record] = []  # whose like has not been looked for yet
+        self._replaced = Seen(_SMALL_SET)  # URLs whose first answer was odd
+        self._true_links = Seen(_SMALL_SET)  # where their own answers point
+        self._has_replaced = False
 
     async def run(self) -> None:
         for _ in range(MOST_ROUNDS):
             survey = await self._survey()
             if self._prober and await self._prober.probe(survey.folders_to_probe()):
                 continue
-            if not (await self._fill_in(survey) or (self._prober and await self._doubt(survey))):
-                return
+            await self._fill_in(survey)
+            if self._prober and not self._judge.has_news:
+                await self._doubt(survey)
+            if not self._judge.has_news:
+                break
             await self._loop.drain()
-        await self._survey()
+        else:
+            await self._survey()
 
-    async def look_for_lost_links(self, may_have_lost: Callable[[str], bool]) -> None:
+    async def look_for_lost_links(self) -> None:
         """A published page is alive, but nothing links to it. Did an odd answer stand in for the page that does?"""
-        fresh = (each for each in self._judge.records if each.status and not each.trusted and may_have_lost(each.url))
-        await self._look_again(least_like_pages(fresh))
+        hubs = Seen(_SMALL_SET)
+        for record in self._judge.records:
+            if record.source and record.url in self._previous:
+                hubs.add(record.source)
+
+        def candidates() -> Iterator[Record]:
+            state = self._state
+            return (each for each in self._unconfirmed() if state is None or state.has_news_of(each.url))
+
+        errors = (each for each in candidates() if each.reason in ODD_REASONS)
+        # Pages with links of their own come early in a crawl, so one that led nowhere stands out there.
+        dead_ends = (each for each in candidates() if each.size and each.url not in hubs)
+        suspects = [*islice(errors, MOST_SUSPECTS), *islice(dead_ends, MOST_SUSPECTS)]
+        suspects += smallest(each for each in candidates() if each.size)
+        await self._look_again(_each_once(suspects))
         await self._loop.drain()
 
-    async def peek(self, urls: list[str], suspects: Iterable[Record] = ()) -> list[Record]:
-        """The answers of `urls`, from a time before and after which the host gave its own pages."""
-        known, answers = list(suspects), []
-        for start in range(0, len(urls), _LOOKS_AT_ONCE):
-            some = urls[start : start + _LOOKS_AT_ONCE]
-            await self._wait_for_host(some, known)
-            looks = await self._peek(some)
-            while not await self._wait_for_host(some, known + looks):
-                looks = await self._peek(some)
-            answers += looks
-        return answers
+    def void_odd_links(self) -> None:
+        """Takes out the URLs that only an odd answer has led to, such as a sign-in page and those that it links to."""
+        if not self._has_replaced:
+            return
+        void = Seen(_SMALL_SET)
+        for record in self._judge.records:  # a page comes before those that it led to
+            source = record.source
+            if not source or record.url in self._true_links or record.url in self._previous:
+                continue
+            # On a first run, nothing tells whether other pages link there too. So only redirects are undone.
+            if source in void or (source in self._replaced and (self._previous or record.hops)):
+                void.add(record.url)
+                self._verdicts.void_redirect(source, record.url)
 
     async def _survey(self) -> Survey:
         survey, steps = self._judge.begin_survey(self._frontier.holding.traps(self._frontier.seen))
         await self._loop.feed(steps)
         return survey
 
-    async def _fill_in(self, survey: Survey) -> bool:
-        """Gets the content that is missing, and the bare forms of URLs. False if there was nothing to get."""
-        unread = set(self._read.unseen(survey.unread))
-        for url in unread:
-            self._read.add(url)
-        if unread:
-            await self._look_again([record for record in self._judge.records if record.url in unread])
-        return await self._try_bare_urls(survey.comparison.bare_urls) or bool(unread)
+    async def _fill_in(self, survey: Survey) -> None:
+        """Gets the content that is missing, and the bare forms of URLs."""
+        if unread := set(self._read.unseen(survey.unread)):
+            for url in unread:
+                self._read.add(url)
+            await self._look_again((each for each in self._judge.records if each.url in unread), needs_content=True)
+        await self._try_bare_urls(survey.comparison.bare_urls)
 
-    async def _try_bare_urls(self, bare_urls: dict[str, tuple[int, Via]]) -> bool:
+    async def _try_bare_urls(self, bare_urls: dict[str, tuple[int, Via]]) -> None:
         """A URL without a parameter that changes nothing is listed in place of all those with it."""
-        urls = sorted(set(self._frontier.seen.unseen(bare_urls)) - self._tried)
-        self._tried.update(urls)
-        is_adopted = False
-        for answer in await self._peek([url for url in urls if self._frontier.is_in_scope(url)]):
+        untried = self._read.unseen(self._frontier.seen.unseen(bare_urls))
+        async for answer in self.second_look.at_each(filter(self._frontier.is_in_scope, sorted(untried))):
+            self._read.add(answer.url)
             digest, via = bare_urls[answer.url]
             if answer.reason is None and answer.content and answer.content.digest == digest:
                 self._frontier.seen.add(answer.url)
-                self._settle((answer.url, via))
-                is_adopted = True
-        return is_adopted
+                self._loop.settle_peeked((answer.url, via))
 
-    async def _doubt(self, survey: Survey) -> bool:
-        """Takes second looks. True if an answer has changed."""
-        has_changed = False
-        if not self._has_checked_groups:
-            self._has_checked_groups = True
-            has_changed = await self._check_groups(survey.answers.doubtful())
-        return has_changed or await self._look_again(self._leaving(survey))
+    async def _doubt(self, survey: Survey) -> None:
+        if not self._has_sampled:
+            self._has_sampled = True
+            await self._look_again(_each_once([*survey.answers.samples(), *await self._sample_of_news()]))
+        judge = self._judge
+        some_are_left_out = not judge.all_plain or judge.soft_404s or survey.comparison
+        if self._previous and some_are_left_out and not judge.has_news:
+            await self._look_again(self._leaving())
 
-    async def _check_groups(self, groups: list[list[Record]]) -> bool:
-        """Many URLs with one answer: if two of them now say something else, all are asked again."""
-        ends = [record for group in groups for record in (group[0], group[-1])]
-        now = {answer.url: answer for answer in await self.peek([record.url for record in ends], ends)}
+    async def _sample_of_news(self) -> list[Record]:
+        """Some of the pages that would be added to the sitemap, or that say something quite different from before."""
+        if not self._previous:
+            return []
+        rewritten = Seen(_SMALL_SET)
+        for url in self._state.rewritten_urls() if self._state else ():
+            rewritten.add(url)
+        added_on: set[str] = set()
 
-        def has_changed(record: Record) -> bool:
-            return now[record.url].reason not in NOT_REACHED and not is_same_answer(record, now[record.url])
+        def news() -> Iterator[Record]:
+            for record in self._unconfirmed():
+                if record.url in rewritten:
+                    yield record
+                elif record.url not in self._previous and self._judge.reason(record) is None:
+                    added_on.add(origin_of(record.url))
+                    yield record
 
-        passed = [group for group in groups if has_changed(group[0]) or has_changed(group[-1])]
-        if not passed:
-            return False
-        odd = [group[0] for group in passed]
-        await self._look_again([each for each in self._judge.records if any(is_same_answer(each, one) for one in odd)])
-        return True
+        sample = smallest(news())
+        for origin in sorted(added_on):
+            await self._doubt_robots(origin)
+        return [record for record in sample if record.url not in self._replaced]
 
-    def _leaving(self, survey: Survey) -> list[Record]:
+    async def _doubt_robots(self, origin: str) -> None:
+        """An odd answer for robots.txt reads as one that bans nothing, and so lets in pages that are banned."""
+        host = self._loop.host_of(origin + "/")
+        if not await host.has_late_rules():
+            return
+        for record in set_apart(each for each in self._judge.records if origin_of(each.url) == origin):
+            if refusal := host.refusal(record.url):
+                self._replaced.add(record.url)
+                self._has_replaced = True
+                self._loop.settle(record.job(Role.AGAIN), refusal, host)
+            elif record.reason is None and (ban := host.search_engine_ban(record.url)):
+                self._loop.settle(record.job(Role.AGAIN), Visit.failure(Reason.ROBOTS, ban), host)
+
+    def _leaving(self) -> Iterator[Record]:
         """The published URLs that are about to leave on the word of one answer.
 
         Also the pages, taken on trust, beside which a view would now be listed: they may have changed since.
         """
-        judge, previous = self._judge, self._previous
-        if not previous or (judge.all_plain and not judge.soft_404s and not survey.comparison):
-            return []
-        leaving, stale, new_stems = [], [], set()
+        judge, stems_with_new_views = self._judge, set[str]()
         for record in judge.records:
             reason = judge.reason(record)
-            if reason is None and "?" in record.url and record.url not in previous:
-                new_stems.add(judge.addresses.stem(record.url))
-            if record.url in self._confirmed:
+            if reason is None and "?" in record.url and record.url not in self._previous:
+                stems_with_new_views.add(judge.addresses.stem(record.url))
+            elif self._is_leaving(record, reason) and record.url not in self._looked_at:
+                yield record
+        for record in judge.records if stems_with_new_views and self._state else ():
+            is_stale = record.trusted and record.content and "?" not in record.url and record.url not in self._looked_at
+            if is_stale and judge.addresses.stem(record.url) in stems_with_new_views and not judge.reason(record):
+                yield record
+
+    def _is_leaving(self, record: Record, reason: Reason | None) -> bool:
+        return reason is not None and reason not in _NOT_THE_SITES_WORD and record.url in self._previous
+
+    def _unconfirmed(self) -> Iterator[Record]:
+        """The answers that the site gave in this run, and only once."""
+        for record in self._judge.records:
+            if record.status and not (record.trusted or record.kept) and record.url not in self._looked_at:
+                yield record
+
+    async def _look_again(self, records: Iterable[Record], needs_content: bool = False) -> None:
+        """Takes a second look at `records`, and then at all answers like those of them that were odd."""
+        await self._look_at_blocks(records, needs_content)
+        if self._odd_answers:
+            odd = self._odd_answers
+            await self._look_at_blocks(
+                each for each in self._unconfirmed() if any(may_be_same_answer(each, one) for one in odd)
+            )
+            self._odd_answers = []
+
+    async def _look_at_blocks(self, records: Iterable[Record], needs_content: bool = False) -> None:
+        waiting = set_apart(records)
+        while block := list(islice(waiting, LOOKS_AT_ONCE)):
+            seconds = await self.second_look.at([first.url for first in block], block)
+            disputed = []
+            for first, second in zip(block, seconds, strict=True):
+                self._looked_at.add(first.url)
+                if second.reason in NOT_REACHED:
+                    self._settle_unreached(first)
+                elif first.trusted or (needs_content and kind_of(first) == kind_of(second) and first.title):
+                    self._loop.settle_peeked(first.job(Role.AGAIN))
+                elif not is_same_answer(first, second):
+                    disputed.append((first, second))
+                elif second.content and not first.content and (needs_content or self._judge.reason(first)):
+                    self._loop.settle_peeked(first.job(Role.AGAIN))
+            await self._decide(disputed)
+
+    async def _decide(self, disputed: list[tuple[Record, Record]]) -> None:
+        """Of two answers that differ, either may be the odd one. A third decides."""
+        both = [answer for pair in disputed for answer in pair]
+        thirds = await self.second_look.at([first.url for first, _ in disputed], both)
+        for (first, second), third in zip(disputed, thirds, strict=True):
+            if third.reason in NOT_REACHED:
+                self._settle_unreached(first)
                 continue
-            if reason and reason not in _NOT_THE_SITES_WORD and record.url in previous:
-                leaving.append(record)
-            elif record.trusted and record.content and "?" not in record.url:
-                stale.append(record._replace(links=""))
-        return leaving + [record for record in stale if judge.addresses.stem(record.url) in new_stems]
+            # A page that differs at each request, as with a box of random links, has given no odd answer.
+            if kind_of(first) != kind_of(third) or is_same_answer(second, third):
+                self._note_odd(first, third)
+            self._loop.settle_peeked(first.job(Role.AGAIN))
 
-    async def _look_again(self, records: list[Record]) -> bool:
-        """Replaces each record by a new answer. True if one of them differs, or had not been read."""
-        has_changed = False
-        for start in range(0, len(records), _LOOKS_AT_ONCE):
-            some = records[start : start + _LOOKS_AT_ONCE]
-            for before, now in zip(some, await self.peek([record.url for record in some], some), strict=True):
-                is_leaving = before.url in self._previous and self._judge.reason(before) is not None
-                if now.reason in NOT_REACHED and not is_leaving:  # the first answer stands
-                    self._confirmed.add(before.url)
-                    continue
-                if is_same_answer(before, now) and not before.trusted:
-                    self._confirmed.add(before.url)
-                    if before.content or not now.content:
-                        continue
-                if before.reason is Reason.REDIRECT and before.target and before.target != now.target:
-                    self._verdicts.void_redirect(before.url, before.target)
-                self._settle(before.job(Role.AGAIN))
-                has_changed = True
-        return has_changed
+    def _settle_unreached(self, first: Record) -> None:
+        """Without a second answer the first one stands, but it is not enough to take a URL out of the sitemap."""
+        if self._is_leaving(first, self._judge.reason(first)):
+            self._loop.settle_peeked(first.job(Role.AGAIN))
 
-    def _settle(self, job: tuple[str, Via]) -> None:
-        visit = self._loop.peeks.get(job[0])
-        assert visit
-        self._loop.settle(job, visit, self._loop.host_of(job[0]))
+    def _note_odd(self, odd: Record, true: Record) -> None:
+        self._replaced.add(odd.url)
+        self._has_replaced = True
+        self._has_sampled = False  # the true answer may lead to new pages
+        for link in filter(None, [true.target, *self._loop.peeked_links(true.url)]):
+            self._true_links.add(link)
+        is_known = any(may_be_same_answer(odd, known) for known in self._odd_answers)
+        if not is_known and len(self._odd_answers) < _MOST_ODD_ANSWERS:
+            self._odd_answers.append(odd)
 
-    async def _peek(self, urls: list[str]) -> list[Record]:
-        await self._loop.peek(urls)
-        return [self._loop.peeked(url) for url in urls]
 
-    async def _wait_for_host(self, urls: list[str], suspects: list[Record]) -> bool:
-        """Waits until pages that worked earlier give their own content. True if they did at once."""
-        controls = self._controls(urls) if self._prober else []
-        began, wait, is_said = monotonic(), FIRST_WAIT, False
-        while odd := host_answer(controls, await self._peek([control.url for control in controls]), suspects):
-            what = f"{origin_of(odd.url)} answers {describe_answer(odd)}, also for {odd.url}, which worked earlier"
-            if monotonic() + wait - began > PATIENCE:
-                advice = "A session may have expired, or a bot wall or a maintenance page may be in the way"
-                raise BadNight(f"{what}, so nothing was published. {advice}.")
-            if not is_said and monotonic() + wait - began > NOTICEABLE_WAIT:
-                is_said = True
-                log.warning("%s; waiting for it to recover.", what)
-            await asyncio.sleep(wait)
-            wait *= 2
-        return wait == FIRST_WAIT
+def _each_once(records: list[Record]) -> list[Record]:
+    return list({record.url: record for record in records}.values())
 
-    def _controls(self, urls: list[str]) -> list[Record]:
-        """An early, a middle and a late page of each host in question, other than the pages in question."""
-        controls: list[Record] = []
-        for origin in sorted({*map(origin_of, urls)}):
-            pages = [page for page in self._judge.controls(origin) if page.url not in urls]
-            pages = pages[1:] or pages  # the start page is the one most often open to all
-            controls += {page.url: page for page in pages[:1] + pages[len(pages) // 2 :][:1] + pages[-1:]}.values()
-        return controls
+
+def set_apart(records: Iterable[Record]) -> Iterator[Record]:
+    """A copy on disk, since the judge's records must not change while they are being read."""
+    with closing(DiskQueue[Record](LOOKS_AT_ONCE)) as copy:
+        for record in records:
+            copy.append(record)
+        yield from copy.drain()

@@ -10,8 +10,8 @@ from crawler.engine import diagnosis
 from crawler.engine.counters import Counters
 from crawler.engine.crawl import Crawl
 from crawler.engine.plan import Plan
-from crawler.engine.review import BadNight
 from crawler.engine.scheduler import Scheduler
+from crawler.engine.second_look import BadNight
 from crawler.engine.start import Site, SiteFinder
 from crawler.errors import CrawlerError, OutputError
 from crawler.events import Events, Finished, Finishing, Started

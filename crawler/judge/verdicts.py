@@ -69,7 +69,7 @@ class Verdicts:
         if record.source is None:
             page.found_in = record.found_in
         elif reason is None and self._void_redirects and self._void_redirects.get(url) == record.source:
-            page.reason, page.detail = Reason.UNLINKED, f"{record.source} redirected to it only for a while"
+            page.reason, page.detail = Reason.UNLINKED, f"{record.source} led to it only for a while"
         if page.reason is None:
             page.entry, page.kept = self._entry(record), record.kept
         elif reason in NOT_REACHED and not record.has_expired and self._scope.lists(url):

@@ -17,7 +17,7 @@ _ZONES = 14 * 3600  # a date without a zone can seem this far ahead
 DEPLOY_MINUTES = 15  # how long copying a site's files may take
 DEPLOY_SHARE = 0.8
 DEPLOY_PAGES = 5  # fewer may well have been edited in one sitting
-_MINUTE = len("2024-01-01T00:00")
+MINUTE = len("2024-01-01T00:00")
 _MOST_MINUTES = 100_000  # bounds memory; a site with so many different dates has no deploy time
 
 
@@ -30,14 +30,15 @@ def find_lastmod(own_dates: Iterable[str], headers: Mapping[str, str], now: floa
     return _first_sound(tuple(own_dates), header or "", sent, headers.get("Age", ""))
 
 
-def lastmod_after(stored: Lastmod | None, evidence: Lastmod | None, has_changed: bool, now: str) -> Lastmod | None:
-    """The lastmod of a page that a crawl with state visits again, or finds new since the last published run."""
+def lastmod_after(stored: Lastmod | None, evidence: Lastmod | None, seen_at: str | None) -> Lastmod | None:
+    """The lastmod of a page in a crawl with state. `seen_at` is the present time if the page has changed or is new."""
     if evidence and evidence[1] == "page":
         return evidence
-    if not has_changed:
+    if seen_at is None:
         return stored
-    is_newer = evidence and (not stored or _read(evidence[0])[0] > _read(stored[0])[0])
-    return evidence[0] if evidence and is_newer else now, "change"
+    if evidence and (not stored or _read(evidence[0])[0] > _read(stored[0])[0]):
+        return evidence[0], "change"
+    return seen_at, "change"
 
 
 class DeployTime:
@@ -46,14 +47,19 @@ class DeployTime:
     def __init__(self) -> None:
         self._pages = 0
         self._by_minute = Counter[str]()
-        self._minutes: frozenset[str] = frozenset()
+        self.minutes: frozenset[str] = frozenset()
+        """Those of the deploy, such as 2024-01-01T00:00."""
 
     def add(self, lastmod: Lastmod) -> None:
         if lastmod[1] == "header":
             self._pages += 1
-            minute = lastmod[0][:_MINUTE]
+            minute = lastmod[0][:MINUTE]
             if minute in self._by_minute or len(self._by_minute) < _MOST_MINUTES:
                 self._by_minute[minute] += 1
+
+    def add_header(self, last_modified: str) -> None:
+        if date := _read(last_modified)[1]:
+            self.add((date, "header"))
 
     def settle(self) -> bool:
         """Call it after the last `add`. True if there is a deploy time."""
@@ -66,12 +72,12 @@ class DeployTime:
                 pages -= self._by_minute[minutes[first][1]]
                 first += 1
             if pages >= needed:
-                self._minutes |= {each for _, each in minutes[first : last + 1]}
-        return bool(self._minutes)
+                self.minutes |= {each for _, each in minutes[first : last + 1]}
+        return bool(self.minutes)
 
     def date_of(self, lastmod: Lastmod | None) -> str | None:
         """The date to list, if any."""
-        if lastmod is None or (lastmod[1] == "header" and lastmod[0][:_MINUTE] in self._minutes):
+        if lastmod is None or (lastmod[1] == "header" and lastmod[0][:MINUTE] in self.minutes):
             return None
         return lastmod[0]
 

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from crawler.errors import StateError
 from crawler.options.crawl import CrawlOptions
 from crawler.results import Reason
+from crawler.rules.lastmod import MINUTE
 from crawler.state.rows import COLUMNS, Row, row_from, values_of
 from crawler.state.schema import open_state
 
 _SAVE_EVERY = 1.0  # seconds of work that a kill may cost
 _MOST_UNSAVED = 20_000
+_TOKEN_BYTES = 64  # by so much may a page shrink because its tokens differ
 _NAMES, _SLOTS = ", ".join(COLUMNS), ", ".join("?" * len(COLUMNS))
 _STORE = f"REPLACE INTO visits ({_NAMES}) VALUES ({_SLOTS})"
 _SET_ASIDE = f"INSERT OR IGNORE INTO replaced ({_NAMES}) VALUES ({_SLOTS})"
@@ -25,6 +27,16 @@ _TEMPORARY = """
     CREATE TEMP TABLE listed (loc TEXT, digest INTEGER);
     CREATE TEMP TABLE new_hubs (url TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TEMP TABLE new_junk (url TEXT PRIMARY KEY, reason, target) WITHOUT ROWID
+"""
+_IS_REPLACED = "EXISTS (SELECT 1 FROM replaced WHERE replaced.url = visits.url)"
+_IS_REDATED = (
+    "EXISTS (SELECT 1 FROM replaced WHERE replaced.url = visits.url AND replaced.lastmod IS NOT visits.lastmod)"
+)
+_REWRITTEN = """
+    SELECT url FROM replaced AS old CROSS JOIN visits AS new USING (url)
+    WHERE old.digest NOT IN (0, new.digest)
+    AND (new.title IS NOT old.title OR new.title = '' OR new.size < old.size - ?1)
+    UNION ALL SELECT url FROM visits WHERE born = ?2 AND status NOT IN (200, 203, 301, 308)
 """
 _CHANGES = {
     "added": "FROM newly WHERE loc NOT IN (SELECT loc FROM published)",
@@ -59,6 +71,7 @@ class StateFile:
             statement: [] for statement in (_SET_ASIDE, _STORE, _TOUCH, _LISTED, _HUB, _JUNK)
         }
         self._unsaved_urls: set[str] = set()
+        self._deploy_minutes: frozenset[str] = frozenset()
         self._saved_at = monotonic()
         with self._naming_faults():
             self.runs = Runs(*self._db.execute(f"SELECT {', '.join(Runs._fields)} FROM crawl").fetchone())
@@ -111,6 +124,36 @@ class StateFile:
         found = self._one("SELECT reason, target FROM junk WHERE url = ?", url)
         return (Reason(found[0]), found[1]) if found else None
 
+    def has_news_of(self, url: str) -> bool:
+        if self.is_empty:
+            return True
+        self._save()
+        query = f"SELECT 1 FROM visits WHERE url = ?1 AND born < {self.runs.run} AND NOT {_IS_REPLACED}"
+        return self._one(query, url) is None
+
+    def rewritten_urls(self) -> Iterator[str]:
+        """The URLs whose answer in this run is more than an edit: it has another title, or none, or has shrunk.
+
+        Also those that are new and have answered with an error or a redirect.
+        """
+        if self.is_empty:
+            return
+        self._save()
+        with self._naming_faults():
+            yield from (url for (url,) in self._db.execute(_REWRITTEN, (_TOKEN_BYTES, self.runs.run)))
+
+    def redate_changes(self, minutes: frozenset[str], now: str) -> list[str]:
+        """Gives `now` to this run's changes that are dated in one of `minutes`. Returns their URLs."""
+        changes = f"SELECT url, lastmod FROM visits WHERE lastmod_source = 'change' AND (born = ? OR {_IS_REDATED})"
+        with self._transaction() as db:
+            urls = [url for url, lastmod in db.execute(changes, (self.runs.run,)) if lastmod[:MINUTE] in minutes]
+            db.executemany("UPDATE visits SET lastmod = ? WHERE url = ?", ((now, url) for url in urls))
+        return urls
+
+    def forget_header_dates(self, minutes: frozenset[str]) -> None:
+        """Takes effect if this run is published."""
+        self._deploy_minutes = minutes
+
     def longest_unseen(self, share: int, often_changed: int) -> Iterator[str]:
         """One in `share` of the URLs that are no hubs and have none of the bits `often_changed`."""
         rest = "FROM visits WHERE url NOT IN (SELECT url FROM hubs) AND NOT changes & ?"
@@ -145,6 +188,11 @@ class StateFile:
                 db.execute(f"DELETE FROM {table}")
                 db.execute(f"INSERT INTO {table} SELECT * FROM new_{table}")
             db.execute("DELETE FROM replaced")
+            if minutes := tuple(self._deploy_minutes):
+                is_deploy_time = f"substr(lastmod, 1, {MINUTE}) IN ({', '.join('?' * len(minutes))})"
+                db.execute(
+                    f"UPDATE visits SET lastmod = '' WHERE lastmod_source = 'header' AND {is_deploy_time}", minutes
+                )
             if not self.is_empty:
                 db.execute("DELETE FROM visits WHERE run < ?", (self.runs.run,))
             db.execute(f"UPDATE crawl SET {', '.join(f'{name} = ?' for name in Runs._fields)}", runs)

@@ -46,6 +46,7 @@ _MIGRATIONS = {
         ALTER TABLE visits ADD COLUMN changes DEFAULT 0;
         ALTER TABLE visits ADD COLUMN nofollow DEFAULT '';
         ALTER TABLE visits ADD COLUMN lastmod_source DEFAULT 'header';
+        UPDATE visits SET lastmod_source = 'change' WHERE coalesce(last_modified, '') = '';
         UPDATE visits SET noindex = 'noindex' WHERE noindex = 1;
         CREATE TABLE replaced (url TEXT UNIQUE NOT NULL, {", ".join(COLUMNS[1:])});
         CREATE TABLE hubs (url TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -19,4 +19,5 @@ NOON = "Tue, 05 Mar 2024 12:00:00 GMT"
     ],
 )
 def test_lastmod_is_evidence(own, headers, expected):
-    assert find_lastmod(own, {"Date": NOON, **headers}, 0) == expected
+    source = "page" if own else "header"
+    assert find_lastmod(own, {"Date": NOON, **headers}, 0) == (expected and (expected, source))

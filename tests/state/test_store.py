@@ -97,7 +97,7 @@ def test_a_failing_page_is_kept_for_three_runs_with_what_lies_behind_it(serve, c
     for _ in range(3):
         outcome = crawl(site, state=state)
         assert (outcome.listed, outcome.summary.complete) == ({"/", "/hub", "/leaf"}, False)
-    assert crawl(site, state=state, force=True).reasons == {"/hub": "unreachable"}
+    assert crawl(site, state=state, force=True).reasons == {"/hub": "unreachable", "/leaf": "unlinked"}
 
 
 @pytest.mark.parametrize("failing", ["/robots.txt", "/"])
@@ -169,7 +169,6 @@ def test_a_state_that_is_not_ours_to_use_is_named_and_left_alone(serve, crawl, s
         state.write_bytes(good)
 
     refused("another site", site=serve({}))
-    refused("other rules .--exclude", exclude="/1")
     for statement, message in [("PRAGMA user_version = 99", "newer"), ("PRAGMA application_id = 7", "other program")]:
         with closing(sqlite3.connect(state)) as db:
             db.execute(statement)

@@ -1,0 +1,68 @@
+import os
+import random
+
+import pytest
+from bad_nights import FAULTS, Nights, article, dates_in, tree_of_articles
+from loopback import moved
+
+import crawler
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+SEEDS = range(*map(int, os.environ.get("BAD_NIGHT_SEEDS", "0:32").split(":")))
+
+
+@pytest.fixture(autouse=True)
+def little_patience(quick_retries, monkeypatch):
+    monkeypatch.setattr("crawler.engine.second_look.PATIENCE", 0.3)
+    monkeypatch.setattr("crawler.engine.health.PATIENCE", 0.3)
+    monkeypatch.setattr("crawler.engine.health.PATIENCE_WHEN_THROTTLED", 0.3)
+
+
+class Cron:
+    """Runs one command night after night."""
+
+    def __init__(self, serve, folder, pages, robots="", has_state=False):
+        self.nights, self._out = Nights(pages, robots), folder / "out"
+        self._site = serve(self.nights.routes)
+        self._options = {"processes": 0, "state": folder / "state.db" if has_state else None}
+        self.summary = None
+
+    def run(self, *fault, **how):
+        """The exit status."""
+        self.nights.begin(*fault, **how)
+        try:
+            self.summary = crawler.crawl(self._site.url, self._out, **self._options)
+        except crawler.CrawlFailed as failure:
+            self.summary = failure.summary
+            return 1
+        return 0 if self.summary.complete else 3
+
+    @property
+    def published(self):
+        return {loc.removeprefix(self._site.origin): date for loc, date in dates_in(self._out).items()}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_bad_night_gives_the_true_set_or_keeps_the_entries(serve, tmp_path, monkeypatch, seed):
+    dice = random.Random(seed)
+    size, has_state = dice.choice([20, 60, 150]), dice.random() < 0.5
+    address, links = dice.choice(["/p/{}", "/p/{}", "/item?id={}"]), dice.choice([2, 6, 6, 200])
+    pages = tree_of_articles(size, address, links)
+    truth = dict.fromkeys(pages)
+    pages[address.format(1)].body += '<a href="/private">x</a><a href="/gone">x</a><a href="/old">x</a>'
+    pages |= {"/private": article("private"), "/old": moved("/")}
+    monkeypatch.setattr("crawler.judge.novelty.WARM_UP_BYTES", dice.choice([0, 10**6]))
+    cron = Cron(serve, tmp_path, pages, "User-agent: *\nDisallow: /private", has_state)
+    assert (cron.run(), cron.published) == (0, truth)
+
+    fault = sorted(FAULTS)[seed % len(FAULTS)]
+    first = dice.choice([dice.randrange(4), dice.randrange(size // 4), dice.randrange(size + 8)])
+    length, public = dice.choice([1, 2, 6, 30, 10**9, 10**9]), dice.choice([(), (), ("/", "/robots.txt")])
+    status = cron.run(fault, first, length, public)
+    night = f"{fault} {first=} {length=} {public=} {size=} {address} {links=} {has_state=} {status=}"
+    assert truth.items() <= cron.published.items(), night
+    assert status or cron.published == truth, night
+    assert not any((cron.summary.changes or {}).values()) or status, night
+
+    assert (cron.run(), cron.published) == (0, truth), night
+    assert not (cron.summary.changes or {}).get("changed"), night
