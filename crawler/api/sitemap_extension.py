@@ -11,6 +11,7 @@ from crawler.errors import UsageError
 from crawler.events import Events, Finishing, Listed, Started
 from crawler.options.crawl import CrawlOptions
 from crawler.options.output import is_single_file
+from crawler.results import Reason
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.validity import faults
 from crawler.sitemap.write.guard import GuardRefusal
@@ -83,8 +84,7 @@ class SitemapExtension:
         if origin == origin_of(self._summary.scope):
             return self._main
         if origin not in self._others:
-            name = origin.replace("://", "_").replace(":", "_")
-            self._others[origin] = self._other_writer(Path(self._options.output, _OTHER_HOSTS, name))
+            self._others[origin] = self._other_writer(self._folder_of(origin))
             self._others[origin].base_url = origin + "/"
             await self._events.resources.enter_async_context(self._others[origin])
         return self._others[origin]
@@ -111,7 +111,11 @@ class SitemapExtension:
         await self._publish_other_hosts()
 
     async def _publish_other_hosts(self) -> None:
+        if self._has_other_hosts:
+            self._note_emptied_hosts()
         for origin, writer in sorted(self._others.items()):
+            if origin in self._summary.unpublished:  # it has had a bad night
+                continue
             try:
                 await writer.finish(self.previous.is_excused)
             except GuardRefusal as refusal:
@@ -119,6 +123,24 @@ class SitemapExtension:
                 self._summary.hints.append(f"For {origin}, {refusal}.")
             else:
                 self._publish_one(writer)
+
+    def _note_emptied_hosts(self) -> None:
+        """A host of which nothing is listed has no new sitemap for the guard to refuse."""
+        summary = self._summary
+        removed = summary.removed or {}
+        lost = (loc for reason, locs in removed.items() if reason != Reason.OTHER_SITE for loc in locs)
+        origins = {origin_of(loc) for loc in lost if not self.previous.is_excused(loc)}
+        for origin in sorted(origins - {origin_of(summary.scope), *self._others, *summary.unpublished}):
+            if not self._folder_of(origin).is_dir():  # the start host's sitemap had these URLs
+                continue
+            summary.unpublished.append(origin)
+            summary.hints.append(
+                f"No page of {origin} can be listed, so its previous sitemap was kept. If that host is gone, "
+                f"delete {self._folder_of(origin)}."
+            )
+
+    def _folder_of(self, origin: str) -> Path:
+        return Path(self._options.output, _OTHER_HOSTS, origin.replace("://", "_").replace(":", "_"))
 
     def _publish_one(self, writer: SitemapWriter) -> Published:
         published = writer.publish()

@@ -1,6 +1,7 @@
 """The phases of one crawl: find the site, follow its links, review the answers, give the verdicts."""
 
 from collections.abc import Iterable, Iterator
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from crawler.engine.announcer import Announcer
@@ -12,6 +13,7 @@ from crawler.engine.plan import Plan
 from crawler.engine.probes import Prober
 from crawler.engine.review import Review, set_apart
 from crawler.engine.scheduler import Scheduler
+from crawler.engine.second_look import SecondLook
 from crawler.engine.start import Site
 from crawler.events import Events
 from crawler.judge.jobs import FOLDER, PREVIOUS_SITEMAP, SITEMAP, START, Role, Via
@@ -53,7 +55,10 @@ class Crawl:
         # Files have no bad nights and no soft 404s, and one page has nothing to be compared with.
         is_live = plan.folder is None and options.max_depth != 0
         self._prober = Prober(scope, scheduler, judge.soft_404s, counters) if is_live else None
-        self._review = Review(self._loop, frontier, judge, verdicts, plan.previous, state, self._prober)
+        self._second_look = SecondLook(self._loop, judge, checks_host=is_live, own_origin=scope.origin)
+        self._review = Review(
+            self._loop, frontier, judge, verdicts, plan.previous, state, self._prober, self._second_look
+        )
         self._unlinked = DiskMap[Page](block=2000)  # what the published URLs say that nothing links to
         self._conclusion = self._conclude()
         for part in (judge, frontier, verdicts, self._loop.peeks, self._unlinked):
@@ -62,6 +67,8 @@ class Crawl:
     async def run(self) -> None:
         plan, scope, loop = self._plan, self._scope, self._loop
         await loop.feed(plan.previous.load(scope))
+        if self._options.max_time and plan.previous and not (self._state and self._state.has_history):
+            loop.goes_first = lambda url: url not in plan.previous  # all that is known of what earlier runs reached
         if self._prober and not plan.exact and self._site.answers:
             await self._prober.probe([scope.folder])
         if not plan.exact:
@@ -115,7 +122,8 @@ class Crawl:
         if self._prober and not judge.some_not_reached and await self._some_unlinked_are_alive():
             await self._review.look_for_lost_links()
         # Links that were held back are requested. So are the pages that may lie behind one that was not reached.
-        wanted = (url for url in self._unseen_previous() if judge.some_not_reached or url in frontier.holding)
+        may_be_hidden = judge.some_not_reached or monotonic() >= self._loop.deadline
+        wanted = (url for url in self._unseen_previous() if may_be_hidden or url in frontier.holding)
         via = Via(depth=self._options.max_depth or 0, found_in=PREVIOUS_SITEMAP)  # their links may lie beyond the limit
         await self._loop.feed(frontier.seed(wanted, via, is_start=False))
         await self._loop.drain()
@@ -128,7 +136,7 @@ class Crawl:
         unlinked = (
             url for url in self._unseen_previous() if not (frontier.has_met(url) or frontier.holding.reason_for(url))
         )
-        async for answer in self._review.second_look.at_each(unlinked):
+        async for answer in self._second_look.at_each(unlinked):
             self._unlinked[answer.url] = _unlinked_page(answer)
             some_are_alive |= answer.status not in _GONE
         return some_are_alive
@@ -158,7 +166,8 @@ class Crawl:
         if self._state:
             self._state.forget_dates(self._verdicts.deploy_time)
         self._counters.close_patterns()
-        summary.hints += self._verdicts.hints
+        summary.unpublished += self._second_look.bad_hosts
+        summary.hints += [*self._second_look.bad_hosts.values(), *self._verdicts.hints]
 
     def _previous_pages(self, urls: Iterable[str]) -> Iterator[Page]:
         """A page for each published URL that nothing has led to."""

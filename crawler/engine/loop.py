@@ -1,7 +1,7 @@
 """The crawl's loop: take from the queue, visit, store, judge, follow, emit."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,9 @@ class Loop:
         self._state, self._announcer, self._events = state, announcer, events
         self._workers: list[asyncio.Task[None]] = []
         self._cookie_loops: dict[str, tuple[str, ...]] = {}
+        self.deadline = scheduler.deadline
+        self.goes_first: Callable[[str], bool] | None = None
+        """Picks the URLs that jump the queue."""
         self.visited: dict[str, Visit] = {}
         """Visits that were made before the loop began, and need not be repeated."""
         self.peeks = DiskMap[Visit](block=500)
@@ -87,7 +90,7 @@ class Loop:
                 self._announcer.conclude(outcome)
             elif outcome:
                 host = self.host_of(outcome[0])
-                self._scheduler.enqueue(outcome, host)
+                self._scheduler.enqueue(outcome, host, self.goes_first is not None and self.goes_first(outcome[0]))
                 if not host.workers:
                     self._add_worker(host)
 

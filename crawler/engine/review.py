@@ -55,10 +55,11 @@ class Review:
         previous: PreviousSitemap,
         state: "State | None",
         prober: Prober | None,
+        second_look: SecondLook,
     ) -> None:
         self._loop, self._frontier, self._judge, self._verdicts = loop, frontier, judge, verdicts
         self._previous, self._state, self._prober = previous, state, prober
-        self.second_look = SecondLook(loop, judge, checks_host=prober is not None)
+        self._second_look = second_look
         self._looked_at = Seen(_SMALL_SET)  # URLs that have had their second look
         self._read = Seen(_SMALL_SET)  # URLs that were requested only for their content
         self._has_sampled = False
@@ -130,7 +131,7 @@ class Review:
     async def _try_bare_urls(self, bare_urls: dict[str, tuple[int, Via]]) -> None:
         """A URL without a parameter that changes nothing is listed in place of all those with it."""
         untried = self._read.unseen(self._frontier.seen.unseen(bare_urls))
-        async for answer in self.second_look.at_each(filter(self._frontier.is_in_scope, sorted(untried))):
+        async for answer in self._second_look.at_each(filter(self._frontier.is_in_scope, sorted(untried))):
             self._read.add(answer.url)
             digest, via = bare_urls[answer.url]
             if answer.reason is None and answer.content and answer.content.digest == digest:
@@ -220,7 +221,7 @@ class Review:
     async def _look_at_blocks(self, records: Iterable[Record], needs_content: bool = False) -> None:
         waiting = set_apart(records)
         while block := list(islice(waiting, LOOKS_AT_ONCE)):
-            seconds = await self.second_look.at([first.url for first in block], block)
+            seconds = await self._second_look.at([first.url for first in block], block)
             disputed = []
             for first, second in zip(block, seconds, strict=True):
                 self._looked_at.add(first.url)
@@ -237,7 +238,7 @@ class Review:
     async def _decide(self, disputed: list[tuple[Record, Record]]) -> None:
         """Of two answers that differ, either may be the odd one. A third decides."""
         both = [answer for pair in disputed for answer in pair]
-        thirds = await self.second_look.at([first.url for first, _ in disputed], both)
+        thirds = await self._second_look.at([first.url for first, _ in disputed], both)
         for (first, second), third in zip(disputed, thirds, strict=True):
             if third.reason in NOT_REACHED:
                 self._settle_unreached(first)

@@ -27,7 +27,7 @@ class Scheduler:
         """Jobs that are queued, lent or waiting for a retry."""
         self._pages_left = options.max_pages or math.inf
         self._lent_batches = self._lent_urls = 0
-        self._deadline = started + (options.max_time or math.inf)
+        self.deadline = started + (options.max_time or math.inf)
         self._crawling_deadline = started + (options.max_time or math.inf) * CRAWLING_SHARE
         self._changed, self._drained = asyncio.Event(), asyncio.Event()
 
@@ -43,12 +43,12 @@ class Scheduler:
 
     def host(self, origin: str) -> Host:
         if origin not in self.hosts:
-            self.hosts[origin] = Host(origin, self._options, self._pool, self._deadline)
+            self.hosts[origin] = Host(origin, self._options, self._pool, self.deadline)
         return self.hosts[origin]
 
-    def enqueue(self, job: Job, host: Host) -> None:
+    def enqueue(self, job: Job, host: Host, goes_first: bool = False) -> None:
         self.unsettled += 1
-        host.queue.put_nowait(job)
+        (host.queue.put_first if goes_first else host.queue.put_nowait)(job)
 
     async def next_job(self, host: Host) -> Job:
         """Waits until the host has a job, and a request for it may start."""
@@ -110,7 +110,7 @@ class Scheduler:
             host.queue.jobs.close()
 
     def _time_left(self, job: Job) -> float:
-        return (self._deadline if job[1].role is Role.PEEK else self._crawling_deadline) - monotonic()
+        return (self.deadline if job[1].role is Role.PEEK else self._crawling_deadline) - monotonic()
 
     def _wait(self, host: Host, job: Job) -> float:
         time_left = self._time_left(job)

@@ -11,14 +11,17 @@ from crawler.errors import CrawlerError
 from crawler.judge.answers import describe_answer, is_hosts_answer, is_same_answer
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
+from crawler.results import Reason
 from crawler.rules.retry import NOTICEABLE_WAIT
 from crawler.urls import origin_of
+from crawler.worker.messages import Visit
 
 log = logging.getLogger("crawler")
 
 PATIENCE = 10.0  # seconds for a host to give its own pages again; a deploy is over by then
 FIRST_WAIT = 0.5
 LOOKS_AT_ONCE = 500  # between two checks of the host; it also bounds memory
+_ADVICE = "A session may have expired, or a bot wall or a maintenance page may be in the way"
 
 
 class BadNight(CrawlerError):
@@ -31,8 +34,11 @@ class SecondLook:
     A check asks for the controls: pages that worked earlier in this run, and so should give the same content again.
     """
 
-    def __init__(self, loop: Loop, judge: Judge, checks_host: bool) -> None:
+    def __init__(self, loop: Loop, judge: Judge, checks_host: bool, own_origin: str) -> None:
         self._loop, self._judge, self._checks_host = loop, judge, checks_host
+        self._own_origin = own_origin
+        self.bad_hosts: dict[str, str] = {}
+        """The other origins that have a bad night, each with what it does. Only the site's own fails the run."""
 
     async def at(self, urls: list[str], doubted: Iterable[Record] = ()) -> list[Record]:
         """The answers of up to LOOKS_AT_ONCE `urls`. `doubted` is what they said before."""
@@ -65,15 +71,21 @@ class SecondLook:
         wait, is_said = FIRST_WAIT, False
         while odd := await self._hosts_answer(controls, others):
             what = f"{origin_of(odd.url)} answers {describe_answer(odd)}, also for {odd.url}, which worked earlier"
-            if monotonic() + wait > deadline:
-                advice = "A session may have expired, or a bot wall or a maintenance page may be in the way"
-                raise BadNight(f"{what}, so nothing was published. {advice}.")
+            if monotonic() + wait > min(deadline, self._loop.deadline):
+                self._give_up(origin_of(odd.url), what)
+                return False
             if wait >= NOTICEABLE_WAIT / 2 and not is_said:  # the waits double, so their sum is about twice this
                 is_said = True
                 log.warning("%s; waiting for it to recover.", what)
             await asyncio.sleep(wait)
             wait *= 2
         return wait == FIRST_WAIT
+
+    def _give_up(self, origin: str, what: str) -> None:
+        if origin == self._own_origin:
+            raise BadNight(f"{what}, so nothing was published. {_ADVICE}.")
+        self.bad_hosts[origin] = f"{what}, so its previous sitemap was kept. {_ADVICE}."
+        self._loop.host_of(f"{origin}/").down = Visit.failure(Reason.UNREACHABLE, what)
 
     async def _hosts_answer(self, controls: list[Record], others: list[Record]) -> Record | None:
         answers = await self.unchecked([control.url for control in controls])

@@ -28,6 +28,7 @@ _TEMPORARY = """
     CREATE TEMP TABLE new_hubs (url TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TEMP TABLE new_junk (url TEXT PRIMARY KEY, reason, target) WITHOUT ROWID
 """
+_HAS_PREFIX = "instr(url, ?) = 1"
 _IS_REPLACED = "EXISTS (SELECT 1 FROM replaced WHERE replaced.url = visits.url)"
 _IS_REDATED = (
     "EXISTS (SELECT 1 FROM replaced WHERE replaced.url = visits.url AND replaced.lastmod IS NOT visits.lastmod)"
@@ -169,12 +170,11 @@ class StateFile:
     def end_unpublished(self) -> None:
         """Takes back what this run has changed, so that the next compares with what was last published."""
         with self._transaction() as db:
-            db.execute(f"REPLACE INTO visits ({_NAMES}) SELECT {_NAMES} FROM replaced")
+            self._take_back("")
             db.execute("DELETE FROM replaced")
-            db.execute("DELETE FROM visits WHERE born = ?", (self.runs.run,))
             db.execute("UPDATE crawl SET run = run + 1, resumable = 0")
 
-    def end_published(self, runs: Runs, unpublished_origins: Iterable[str], queue_changes: bool) -> dict[str, int]:
+    def end_published(self, runs: Runs, unpublished_origins: list[str], queue_changes: bool) -> dict[str, int]:
         """Makes this run the one that the next compares with. Returns the URLs added, changed and removed."""
         with self._transaction() as db:
             self._gather_listed(unpublished_origins)
@@ -187,14 +187,16 @@ class StateFile:
             for table in ("hubs", "junk"):
                 db.execute(f"DELETE FROM {table}")
                 db.execute(f"INSERT INTO {table} SELECT * FROM new_{table}")
+            if not self.is_empty:
+                self._forget_unvisited(unpublished_origins)
+            for origin in unpublished_origins:
+                self._take_back(f"{origin}/")
             db.execute("DELETE FROM replaced")
             if minutes := tuple(self._deploy_minutes):
                 is_deploy_time = f"substr(lastmod, 1, {MINUTE}) IN ({', '.join('?' * len(minutes))})"
                 db.execute(
                     f"UPDATE visits SET lastmod = '' WHERE lastmod_source = 'header' AND {is_deploy_time}", minutes
                 )
-            if not self.is_empty:
-                db.execute("DELETE FROM visits WHERE run < ?", (self.runs.run,))
             db.execute(f"UPDATE crawl SET {', '.join(f'{name} = ?' for name in Runs._fields)}", runs)
         return changes
 
@@ -206,6 +208,16 @@ class StateFile:
     def mark_sent(self, locs: list[str]) -> None:
         with self._transaction() as db:
             db.executemany("DELETE FROM unsent WHERE loc = ?", zip(locs))
+
+    def _take_back(self, prefix: str) -> None:
+        """Undoes this run's changes to the URLs that start with `prefix`."""
+        self._db.execute(f"REPLACE INTO visits ({_NAMES}) SELECT {_NAMES} FROM replaced WHERE {_HAS_PREFIX}", (prefix,))
+        self._db.execute(f"DELETE FROM visits WHERE born = ? AND {_HAS_PREFIX}", (self.runs.run, prefix))
+
+    def _forget_unvisited(self, except_origins: list[str]) -> None:
+        elsewhere = f" AND NOT {_HAS_PREFIX}" * len(except_origins)
+        prefixes = [f"{origin}/" for origin in except_origins]
+        self._db.execute(f"DELETE FROM visits WHERE run < ?{elsewhere}", (self.runs.run, *prefixes))
 
     def _gather_listed(self, unpublished_origins: Iterable[str]) -> None:
         """Fills the table `newly`. An entry that was kept from the previous sitemap keeps its digest too."""

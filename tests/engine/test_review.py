@@ -66,3 +66,22 @@ def test_a_bad_night_gives_the_true_set_or_keeps_the_entries(serve, tmp_path, mo
 
     assert (cron.run(), cron.published) == (0, truth), night
     assert not (cron.summary.changes or {}).get("changed"), night
+
+
+@pytest.mark.parametrize("fault", ["session", "challenge-200", "404", "maintenance", "maintenance-with-token"])
+@pytest.mark.parametrize("length", [12, 10**9])
+def test_a_first_run_gives_the_true_set_or_nothing(serve, tmp_path, fault, length):
+    cron = Cron(serve, tmp_path, tree_of_articles(60))
+    if cron.run(fault, 8, length) == 1:
+        assert not (tmp_path / "out" / "sitemap.xml").exists()
+    else:
+        assert cron.published == dict.fromkeys(cron.nights.pages)
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+def test_a_good_night_takes_no_second_look(serve, tmp_path, has_state):
+    cron = Cron(serve, tmp_path, tree_of_articles(60), has_state=has_state)
+    cron.run()
+    cron.nights.pages["/p/9"].body += "<p>One more line.</p>"
+    assert cron.run() == 0
+    assert len(cron.nights.requests) == len(set(cron.nights.requests))

@@ -180,3 +180,38 @@ def test_a_state_that_is_not_ours_to_use_is_named_and_left_alone(serve, crawl, s
         db.execute("BEGIN EXCLUSIVE")
         with pytest.raises(StateError, match="in use"):
             crawl(site, state=state)
+
+
+def test_a_deploy_time_is_never_a_date(serve, crawl, state):
+    def deploy(modified, edited):
+        texts = {f"/{number}": f"Page {'abcdefgh'[number]} {number < edited}" for number in range(8)}
+        site.pages = {path: html(body=text, headers={"Last-Modified": modified}) for path, text in texts.items()}
+        site.pages["/"] = html(*texts)
+        pages = crawl(site, state=state).pages
+        return [pages[path].entry.lastmod for path in texts]
+
+    site = serve({})
+    assert deploy(OLD, edited=0) == [None] * 8
+    dates = deploy(NEWER, edited=5)
+    assert min(dates[:5]) > "2025"
+    assert dates[5:] == [None] * 3
+    assert deploy(NEWER, edited=5) == dates
+
+
+def test_a_304_costs_one_request_without_link_and_with_apaches_etags(serve, crawl, state):
+    def page(hit):
+        if '"tag"' in hit.headers.get("If-None-Match", ""):
+            return Reply(status=304)
+        return html(body="Text", headers={"ETag": '"tag-gzip"', "Link": '</api/>; rel="service"'})
+
+    site = serve({"/": html("/a"), "/a": page})
+    crawl(site, state=state)
+    assert (crawl(site, state=state).pages["/a"].status, site.counts["/a"]) == (304, 2)
+
+
+def test_no_validator_is_kept_where_a_cut_could_hide(serve, crawl, state):
+    head = b'HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nETag: "one"\r\nConnection: close\r\n\r\n'
+    site = serve({"/": html("/a"), "/a": Reply(raw=[head, b"<p>It ends where the connect"])})
+    crawl(site, state=state)
+    crawl(site, state=state)
+    assert not any("If-None-Match" in hit.headers for hit in site.hits)
