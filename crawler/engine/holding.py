@@ -31,6 +31,7 @@ class Holding:
         self._samples: dict[str, ParameterSample] = {}
         self._budgets: dict[str, Budget] = {}
         self._held_for_sample, self._held_for_budget = Seen(200_000), Seen(200_000)
+        self._set_aside: dict[str, set[str]] = {}  # the parameter sets of which each area's heap has been cleared
         self._traps = Traps(set(), set(), set())
 
     def __contains__(self, url: str) -> bool:
@@ -87,7 +88,7 @@ class Holding:
 
     def next_round(self) -> Iterator[Job]:
         """The links to request now that nothing else is queued. Some may have been requested by another way."""
-        steps = (self._proven_links, self._samples_to_take, self._links_within_budget)
+        steps = (self._proven_links, self._samples_to_take, self._links_within_budget, self._spot_checks)
         for step in steps:
             is_empty = True
             for job in step():
@@ -154,28 +155,48 @@ class Holding:
 
     def _samples_to_take(self) -> list[Job]:
         """From the sets whose turn is first."""
-        waiting = sorted((sample.turn, name) for name, sample in self._samples.items() if self._heaps.size(name))
+        undecided = ((name, sample) for name, sample in self._samples.items() if not sample.is_skipped)
+        waiting = sorted((sample.turn, name) for name, sample in undecided if self._heaps.size(name))
         jobs: list[Job] = []
         for number, (turn, name) in enumerate(waiting):
             if jobs and turn != waiting[number - 1][0]:
                 break
             sample = self._samples[name]
             jobs += self._heaps.pop(name, SAMPLE if self._heaps.size(name) <= SAMPLE else sample.still_needed)
-            jobs += self._heaps.pop_below(name, _RANKS // SPOT_CHECK)
-            for link in sample.take_untried_values():
-                jobs += self._heaps.pop_url(name, *link)
+            jobs += self._spot_checks_of(name)
+        return jobs
+
+    def _spot_checks(self) -> list[Job]:
+        """Among the links that came after the sample. They wait till last, so that they share a round."""
+        return [job for name in self._samples if self._heaps.size(name) for job in self._spot_checks_of(name)]
+
+    def _spot_checks_of(self, name: str) -> list[Job]:
+        jobs = self._heaps.pop_below(name, _RANKS // SPOT_CHECK)
+        for link in self._samples[name].take_untried_values():
+            jobs += self._heaps.pop_url(name, *link)
         return jobs
 
     def _links_within_budget(self) -> list[Job]:
         jobs: list[Job] = []
         for area, budget in self._budgets.items():
             heap = _heap_of(area)
+            self._set_skipped_links_aside(heap)
             if waiting := self._heaps.size(heap):
                 nearest, deepest, scouts = budget.next_round(waiting, self._heaps.highest_rank(heap) // _RANKS)
                 jobs += self._heaps.pop(heap, nearest) + self._heaps.pop(heap, deepest, from_end=True)
                 for link in scouts:
                     jobs += self._heaps.pop_url(heap, *link)
         return jobs
+
+    def _set_skipped_links_aside(self, heap: str) -> None:
+        """Links that began to wait before their parameters were found not to pay must not use up the budget."""
+        skipped = {name for name, sample in self._samples.items() if sample.is_skipped}
+        if skipped <= self._set_aside.get(heap, set()):
+            return
+        self._set_aside[heap] = skipped
+        for url, via in self._heaps.pop_if(heap, lambda url: self._addresses.parameter_set(url) in skipped):
+            name = self._sample_of(url)[0]
+            self._hold_for_sample(url, via, name, self._samples[name])
 
     def _note_trap(self, url: str) -> None:
         if name := self._addresses.parameter_set(url):

@@ -18,6 +18,7 @@ _PAGING_IN_PATH = re.compile(r"(?i)(?:/|[/-](?:comment-)?)(?:paged?|seite|pagina
 _SEPARATOR = re.compile("[&;]")
 _SLASHES = re.compile("//+")
 _NUMBER = re.compile(r"-?\d+")
+_TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{6,}").search
 _VARYING = re.compile(r"[A-Za-z]*\d[A-Za-z0-9]*(?:-\d+)*")  # a number, a date or a token
 
 
@@ -70,6 +71,12 @@ def is_pager(url: str) -> bool:
     return first_page_of(url) != url
 
 
+def looks_generated(url: str) -> bool:
+    """Whether its folders hold a token, or repeat as they do when relative links pile up."""
+    folders = target_of(url).strip("/").split("/")[:-1]
+    return len(set(folders)) < len(folders) or any(map(_TOKEN, folders))
+
+
 def area_of(url: str) -> str:
     """The origin and the top folder or file, with `*` for numbers and tokens."""
     top = target_of(url).partition("?")[0].lstrip("/").partition("/")[0]
@@ -109,6 +116,11 @@ class Addresses:
             return stem_of(url)
         kept = sorted(f"{name}={value}" for name, value in parameters_of(url) if self._kept(name))
         return f"{stem_of(url)}?{'&'.join(kept)}" if kept else stem_of(url)
+
+    def group(self, url: str) -> str:
+        """The stem, which `/shop/page/2` here shares with `/shop`: a sorted view of one has the items of the other."""
+        path, mark, query = url.partition("?")
+        return self.stem(first_page_of(path) + mark + query)
 
     def parameter_set(self, url: str) -> str | None:
         """The name of all URLs in this top folder with these parameters, such as `/shop/*?colour=&sort=`."""

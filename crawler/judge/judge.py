@@ -41,6 +41,7 @@ class Judge:
         """So far every URL is an ordinary page."""
         self._stems, self._titles = Repeats(), Repeats()
         self._canonicals, self._endorsed, self._trusted = Seen(_SMALL_SET), Seen(_SMALL_SET), Seen(_SMALL_SET)
+        self._barren = Seen(_SMALL_SET)
         self._controls: dict[str, list[Record]] = {}
         self._pages = Counter[str]()
         self._has_unread = False
@@ -62,10 +63,13 @@ class Judge:
             self._note_exception(record, visit.facts.sets_cookie)
         if record.size:
             self._stems.add(hash(self.addresses.stem(record.url)))
-            self._titles.add(title_key(record))
+            for key in {title_key(record), hash(record.title)}:
+                self._titles.add(key)
         finding = self._finding(record, is_page)
         if finding.is_page and "?" in visit.links_to_follow:
             self._endorse(job, finding, visit.links_to_follow)
+        if finding.is_barren:
+            self._barren.add(record.url)
         if visit.trusted:
             self._trusted.add(record.url)
         return record, finding
@@ -111,7 +115,9 @@ class Judge:
             self._survey.close()
         self.has_news = False
         stems = self._stems.repeated() if self._compares else set()
-        clues = Clues(stems, self._titles.repeated(), self._canonicals, self._endorsed, traps, self._has_unread)
+        clues = Clues(
+            stems, self._titles.repeated(), self._canonicals, self._endorsed, self._barren, traps, self._has_unread
+        )
         self._survey = survey = Survey(clues, self.addresses, self.soft_404s, self._scope.lists, self._compares)
 
         def steps() -> Iterator[None]:

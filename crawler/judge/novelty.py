@@ -3,15 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
-from crawler.html.content import SUBSTANTIAL, Content
-from crawler.judge.addresses import area_of
+from crawler.html.content import PARAGRAPH, Content
+from crawler.judge.addresses import area_of, looks_generated, stem_of
 from crawler.judge.jobs import Via
 from crawler.spill.hashes import RecentSet
 
 WARM_UP_BYTES = 1_000_000  # all pages are read until then: it teaches the site's template, and covers a small site
 SPOT_CHECK = 64  # after that, one page in so many, which costs a healthy site about 3%
 DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
-MOST_COPIES = 4  # of one page in a top folder, as in versions of a manual, before a further one is barren
+MOST_COPIES = 64  # of one page, as in the versions of a manual, before a further one is barren
 MOST_AREAS = 32  # further top folders count as one, or a token in the first folder would make them endless
 OTHER_AREAS = "*"
 # A barren page has the next pages of its top folder read, for as long as a third of them are barren too.
@@ -63,9 +63,9 @@ class Novelty:
         """`is_endorsed` if a page at another path links to it: then any difference counts for its parameters."""
         self._bytes_read += size
         marks = {*content.blocks, *content.teasers, *content.figures, content.digest}
-        new = self._shown.absent(marks)
+        new = content.unseen(marks, self._shown)
         if is_page:
-            self._shown.update(marks)
+            self._shown.update(content.with_verbatim(marks))
         else:
             new = self._shown_unlisted.absent(new)
             self._shown_unlisted.update(marks)
@@ -74,21 +74,25 @@ class Novelty:
         new -= new_digest
         if len(new) == 1 and new.issubset(content.figures):
             new.clear()
-        is_novel = bool(new) or (is_page and self._is_early_copy(url, content))
-        if new:
-            self._shown.update([hash((content.digest, "was new"))])
+        is_novel = bool(new) or (is_page and self._is_in_a_version(url, content))
+        if any(content.blocks.get(mark, 0) >= PARAGRAPH for mark in new):
+            self._shown.update([hash((_text_of(content), "was new"))])
         self._weigh(url, is_novel)
         counted = new | new_digest if is_endorsed else new
         return Finding(
             is_page, not is_novel, is_page and is_novel, marks=frozenset(marks), new_marks=frozenset(counted)
         )
 
-    def _is_early_copy(self, url: str, content: Content) -> bool:
-        """Whether it is one of the first few copies of a real page at other paths."""
-        was_new = hash((content.digest, "was new")) in self._shown
-        if "?" in url or not was_new or sum(content.blocks.values()) < SUBSTANTIAL:
+    def _is_in_a_version(self, url: str, content: Content) -> bool:
+        """Whether it copies a real page into a folder that holds copies of others too, as a manual's version does."""
+        text = _text_of(content)
+        if "?" in url or hash((text, "was new")) not in self._shown or looks_generated(url):
             return False
-        unused = self._shown.absent(hash((content.digest, self.area(url), copy)) for copy in range(MOST_COPIES))
+        folder = stem_of(url).rpartition("/")[0]
+        here, folder_has_copies = hash((text, folder)), hash((folder, "has copies"))
+        is_beside_others = folder_has_copies in self._shown and here not in self._shown
+        self._shown.update([here, folder_has_copies])
+        unused = self._shown.absent(hash((text, copy)) for copy in range(MOST_COPIES)) if is_beside_others else set()
         self._shown.update(sorted(unused)[:1])
         return bool(unused)
 
@@ -103,3 +107,8 @@ class Novelty:
             self._doubt[area] = doubt - 1
         else:
             del self._doubt[area]
+
+
+def _text_of(content: Content) -> int:
+    """Equal for pages with the same paragraphs. A heading may name the version."""
+    return hash(frozenset(block for block, length in content.blocks.items() if length >= PARAGRAPH))

@@ -4,19 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from crawler.html.content import SUBSTANTIAL, Content
+from crawler.html.content import SUBSTANTIAL, Content, item_of
 from crawler.judge.addresses import Addresses, area_of, shape_of, stem_of
 from crawler.judge.answers import ODD_REASONS, RepeatedAnswers
+from crawler.judge.group import ENOUGH_TEASERS, Backdrop
 from crawler.judge.jobs import START, Role
+from crawler.judge.members import Junk, Member
 from crawler.judge.records import Record
 from crawler.judge.soft404 import Soft404s, folder_to_probe
-from crawler.judge.views import Comparison, Junk, Member
+from crawler.judge.views import Comparison
 from crawler.results import Reason
+from crawler.spill.hashes import RecentSet
 from crawler.spill.mapping import DiskMap
 from crawler.spill.seen import Seen
 
+_LEADS_TO_A_PAGE = (None, Reason.REDIRECT, Reason.CANONICAL)
 MOST_PROBES = 40  # folders in which a made-up address is tried
 _MOST_TITLES = 20_000  # bounds memory
+_REAL_ITEMS_IN_A_SET = 100_000  # the rest take a ninth of the room
 
 
 class Traps(NamedTuple):
@@ -36,6 +41,7 @@ class Clues(NamedTuple):
     titles: set[int]
     canonicals: Seen
     endorsed: Seen
+    barren: Seen
     traps: Traps
     has_unread: bool
     """The content of some pages was not read."""
@@ -55,7 +61,8 @@ class Survey:
     ) -> None:
         self._compares = compares
         self._clues, self._addresses, self._soft_404s, self._lists = clues, addresses, soft_404s, lists
-        self.comparison = Comparison()
+        self._backdrop = Backdrop(set(), Seen(_REAL_ITEMS_IN_A_SET))
+        self.comparison = Comparison(self._backdrop)
         self.answers = RepeatedAnswers()
         self.unread: set[str] = set()
         """The pages whose content is needed."""
@@ -64,6 +71,7 @@ class Survey:
 
     def take(self, record: Record, reason: Reason | None) -> None:
         is_fresh = not (record.trusted or record.kept)
+        self._add_to_backdrop(record, reason)
         if not record.size:
             if reason in ODD_REASONS and is_fresh:
                 self.answers.add(record)
@@ -75,7 +83,7 @@ class Survey:
             return
         if self._soft_404s and record.content is None and self._soft_404s.needs_content(record):
             self.unread.add(record.url)
-        if shares_title:
+        if shares_title or hash(record.title) in self._clues.titles:
             self._take_repeated_title(record)
         if self._compares and reason is not Reason.CANONICAL:
             self._add_to_groups(record, may_be_listed=reason is None and self._lists(record.url))
@@ -92,6 +100,17 @@ class Survey:
     def close(self) -> None:
         self.comparison.close()
         self._titled.close()
+
+    def _add_to_backdrop(self, record: Record, reason: Reason | None) -> None:
+        url, content, traps = record.url, record.content, self._clues.traps
+        template, real_items = self._backdrop
+        if record.found_in == START and content and not template:
+            template.update(content.blocks, content.items)
+        if not (traps.shapes or traps.parameter_sets) or reason not in _LEADS_TO_A_PAGE:
+            return
+        is_near_trap = area_of(url) in traps.areas or self._addresses.parameter_set(url) in traps.parameter_sets
+        if not (is_near_trap and url in self._clues.barren):
+            real_items.add(str(item_of(url)))
 
     def _take_repeated_title(self, record: Record) -> None:
         url, content = record.url, record.content
@@ -121,14 +140,16 @@ class Survey:
             return
         length = sum(copy.blocks.values())
         is_most_of_it = length >= SUBSTANTIAL and 2 * length > sum(original.blocks.values())
-        if is_most_of_it and copy.blocks.keys() <= original.blocks.keys() and set(copy.items) <= set(original.items):
+        if is_most_of_it and _adds_nothing(copy, original):
             self.comparison.exclude(record.url, Junk(Reason.VIEW, source, "it repeats the page that links to it"))
 
     def _add_to_groups(self, record: Record, may_be_listed: bool) -> None:
         url, clues, traps = record.url, self._clues, self._clues.traps
         stem, parameters = self._addresses.stem(url), self._addresses.parameters(url)
         is_in_trap_area = not parameters and bool(traps.shapes) and self._is_in_trap(record)
-        if not (parameters or is_in_trap_area or hash(stem) in clues.stems):
+        group = self._addresses.group(url) if record.content else stem
+        is_compared = bool(parameters) or hash(stem) in clues.stems or group != stem
+        if not (is_compared or is_in_trap_area):
             return
         member = Member(
             url=url,
@@ -144,8 +165,8 @@ class Survey:
             is_endorsed=url in clues.endorsed,
             is_in_trap=self._addresses.parameter_set(url) in traps.parameter_sets,
         )
-        if parameters or hash(stem) in clues.stems:
-            self.comparison.add(stem, member)
+        if is_compared:
+            self.comparison.add(self._addresses.group(url), member)
         if is_in_trap_area:
             is_entrance = not record.source or area_of(record.source) != area_of(url)
             self.comparison.add(f"{area_of(url)}*", member._replace(is_endorsed=is_entrance, is_in_trap=True))
@@ -155,6 +176,12 @@ class Survey:
         return area_of(record.url) in traps.areas and (
             record.content is not None or shape_of(record.url) in traps.shapes
         )
+
+
+def _adds_nothing(copy: Content, original: Content) -> bool:
+    shown = RecentSet()
+    shown.update(original.with_verbatim((*original.blocks, *original.teasers)))
+    return not copy.unseen(copy.blocks, shown) and len(copy.unseen(copy.teasers, shown)) < ENOUGH_TEASERS
 
 
 def _note_folder(alike: dict[str, str], url: str) -> None:

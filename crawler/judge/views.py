@@ -1,128 +1,54 @@
-"""One page, one URL: finds the duplicates and views among the URLs that may be addresses of one page.
+"""Finds the duplicates and views among the URLs that may be addresses of one page.
 
 Each group is gone through in a fixed order, fewer parameters first, so the result does not depend on the order of the
-crawl. A URL is a page if it shows something that no URL before it has shown.
+crawl. A URL is a page if it shows something that no URL before it has shown. `_judge` has the rules, in their order.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from urllib.parse import unquote
 
-from crawler.html.content import SUBSTANTIAL, Content
-from crawler.judge.addresses import (
-    Parameters,
-    first_page_of,
-    has_return_address,
-    is_numbered,
-    is_pager,
-    without_parameters,
-)
+from crawler.html.content import PARAGRAPH, SUBSTANTIAL, Content
+from crawler.judge.addresses import has_return_address, is_pager, without_parameters
+from crawler.judge.group import Backdrop, Group
 from crawler.judge.jobs import Via
+from crawler.judge.members import Junk, Member
+from crawler.judge.short_texts import ShortTexts
+from crawler.judge.twins import Twin, Twins
 from crawler.results import Reason
-from crawler.spill.hashes import RecentSet
 from crawler.spill.heaps import DiskHeaps
 from crawler.spill.mapping import DiskMap
-from crawler.spill.queue import DiskQueue
 
-ENOUGH_TEASERS = 3  # fewer new links are controls, such as "Previous" or "Clear filters"
 LONG_TEXT = 3 * SUBSTANTIAL  # no notice is this long
-TEMPLATE_PAGES = 5  # text on so many different pages of the same kind belongs to their template
-_BLOCKS_COUNTED = 8  # of a page's new blocks, the longest
-
-
-class Member(NamedTuple):
-    """A page in a group."""
-
-    url: str
-    via: Via
-    stem: str
-    parameters: Parameters
-    title: str
-    checksum: int
-    content: Content | None
-    may_be_listed: bool
-    """If not, it only shows items that others must not get the credit for."""
-    is_start: bool
-    is_canonical: bool
-    """It names itself as its canonical, or another page does."""
-    is_endorsed: bool
-    """A page at another path links to it."""
-    is_in_trap: bool
-    """It belongs to a set of URLs that the crawl stopped following."""
-
-    @property
-    def rank(self) -> int:
-        """Its place in the fixed order. Pagers come before filters, so that the items are theirs."""
-        steps = self.url.rstrip("/").count("/") if self.is_in_trap and not self.parameters else len(self.parameters)
-        kind = 0 if is_pager(self.url) else 1 if is_numbered(self.parameters) else 2
-        if not self.parameters and not self.is_in_trap:
-            kind = 0
-        capitals = min(sum(map(str.isupper, self.url)), 999)
-        return (((steps * 3 + kind) * 2 + (not self.is_canonical)) * 1000 + capitals) * 10_000 + len(self.url)
-
-
-class Junk(NamedTuple):
-    """The verdict on a URL that is no page of its own."""
-
-    reason: Reason
-    stands_for: str | None
-    detail: str
-
-
-class _Undecided(NamedTuple):
-    """A member with a little new text, which counts unless similar URLs have it too."""
-
-    member: Member
-    stands_for: str | None
-    blocks: dict[int, int]
-    figures: set[int]
-    needs_long_text: bool
-
-
-class _Group:
-    """What the members of one group have shown so far."""
-
-    def __init__(self) -> None:
-        self.shown = RecentSet()
-        self.first_listed: str | None = None
-        self.unread: list[Member] = []
-        self.read_titles: set[str] = set()
-        self.has_parameters = False
-        self.listed_kinds = Counter[tuple[str, ...]]()
 
 
 class Comparison:
     """Add the members, go through `compare`, and then ask for `junk`."""
 
-    def __init__(self) -> None:
+    def __init__(self, backdrop: Backdrop) -> None:
+        self._backdrop = backdrop
         self._members = DiskHeaps[Member]()
-        self._junk = DiskMap[Junk]()
-        self._first_with = DiskMap[tuple[str, Parameters]]()  # by stem and content
-        self._listed = RecentSet()
-        self._undecided = DiskQueue[_Undecided](200)
-        self._rare = Counter[tuple[int, int]]()  # the URLs that show a block, by its hash and their parameter count
+        self._junk = DiskMap[Junk | None]()
+        self._twins, self._short_texts = Twins(), ShortTexts()
+        self._first_excerpts: dict[tuple[str, ...], str] = {}  # in the current group, by the names of the parameters
         self.unread: list[str] = []
         """The members whose content is needed."""
         self.bare_urls: dict[str, tuple[int, Via]] = {}
         """URLs without a parameter that changes nothing, each with the digest that it should have and its way."""
 
     def add(self, group: str, member: Member) -> None:
-        self._members.push(group, member.rank, member.url, member)
+        self._members.push(group, member.place, member.url, member)
 
     def exclude(self, url: str, junk: Junk) -> None:
         self._junk[url] = junk
 
     def compare(self) -> Iterator[None]:
         for _, members in groupby(self._members, itemgetter(0)):
-            group = _Group()
-            for _, member in members:
-                self._take(group, member)
-                yield
-            self.unread += _worth_reading(group)
-        if self._undecided:
-            yield from self._decide_the_rest()
+            yield from self._compare_group(map(itemgetter(1), members))
+        for url, junk in self._short_texts.losers():
+            self._junk[url] = junk
 
     def junk(self, url: str) -> Junk | None:
         junk = self._junk.get(url)
@@ -134,157 +60,134 @@ class Comparison:
         return bool(self._junk)
 
     def close(self) -> None:
-        for store in (self._members, self._junk, self._first_with, self._undecided):
+        for store in (self._members, self._junk, self._twins, self._short_texts):
             store.close()
 
-    def _take(self, group: _Group, member: Member) -> None:
-        content = member.content
-        group.has_parameters |= bool(member.parameters) or member.is_in_trap
-        if content is None:
-            group.unread.append(member)
-        else:
-            group.read_titles.add(member.title if not member.parameters else "")
-        if member.may_be_listed:
-            if junk := self._judge(group, member):
+    def _compare_group(self, members: Iterable[Member]) -> Iterator[None]:
+        group, unread = Group(self._backdrop), _Unread()
+        self._first_excerpts.clear()
+        for member in members:
+            content = member.content
+            has_new_items = content is not None and _may_be_view(member) and group.has_new_items(member, content)
+            junk = self._judge(group, member, has_new_items) if member.may_be_listed else None
+            if junk:
                 self._junk[member.url] = junk
-            else:
-                group.first_listed = group.first_listed or member.url
-                group.listed_kinds[_names(member.parameters)] += 1
-                self._listed.update([hash(member.url)])
-        if content:
-            group.shown.update((*content.teasers, *content.items))
-            group.shown.update(_scoped(first_page_of(member.url), (*content.teasers, *content.items)))
-            if member.may_be_listed:
-                group.shown.update((*content.blocks, *content.figures))
+            group.add(member, member.may_be_listed and not junk, has_new_items)
+            unread.add(member)
+            yield
+        self.unread += unread.worth_reading()
 
-    def _judge(self, group: _Group, member: Member) -> Junk | None:
-        twin, twin_parameters = self._twin_of(member)
-        if twin and sorted(twin_parameters) == sorted(member.parameters):
-            return Junk(Reason.DUPLICATE, twin, "")
-        content = member.content
-        if content is None or member.is_start or not (member.parameters or member.is_in_trap):
+    def _judge(self, group: Group, member: Member, has_new_items: bool) -> Junk | None:
+        content, twin = member.content, self._twins.exact(member)
+        near_twin = self._twins.but_for_links(member) or twin
+        for each in (twin, near_twin):
+            if each and sorted(each.parameters) == sorted(member.parameters):
+                return Junk(Reason.DUPLICATE, each.url)
+        if content is None or member.is_start or not _may_be_view(member):
             return None
-        if twin and has_return_address(member.parameters):
-            junk = self._without_content(group, member, "it differs only in the address that it returns to")
-            if has_return_address(twin_parameters):
-                self._junk[twin] = junk = junk._replace(stands_for=None)
-            return junk
+        if near_twin and has_return_address(member.parameters) and (twin or not has_new_items or _leads_back(member)):
+            return self._judge_form(group, member, near_twin)
         if not member.is_in_trap and (content.is_shell or member.is_canonical):
             return None
-        if self._has_new_items(group, member, content):
+        if twin and (not has_new_items or _is_known_by_its_text(group, member, content, twin)):
+            return self._judge_repeat(group, member, content, twin)
+        if has_new_items:
             return None
-        if twin:
-            self._note_repeat(group, member, content, twin, twin_parameters)
-            return Junk(Reason.DUPLICATE, twin, "")
         if member.is_endorsed:
             return None
-        return self._judge_text(group, member, content)
+        junk = self._judge_text(group, member, content)
+        self._short_texts.dispute(member, content)
+        return junk
 
-    def _twin_of(self, member: Member) -> tuple[str | None, Parameters]:
-        """The first URL with the same content, if it is not this one."""
-        keys = [f"{member.stem} {member.content.digest}"] if member.content else []
-        if not member.parameters:
-            keys.append(f"{member.stem} bytes {member.checksum}")
-        first = next(filter(None, map(self._first_with.get, keys)), (member.url, member.parameters))
-        for key in keys:
-            self._first_with[key] = first
-        return first if first[0] != member.url else (None, [])
+    def _judge_form(self, group: Group, member: Member, twin: Twin) -> Junk:
+        """A sign-in form says the same whichever page it returns to."""
+        junk = member.without_content(group.first_listed, "it differs only in the address that it returns to")
+        if has_return_address(twin.parameters):
+            self._junk[twin.url] = junk = junk._replace(stands_for=None)
+        return junk
 
-    def _has_new_items(self, group: _Group, member: Member, content: Content) -> bool:
-        """Whether it lists what no URL before it has. A pager is compared only with the pages of its own list."""
-        first_page = first_page_of(member.url)
-        items: Iterable[int] = content.items
-        teasers: Iterable[int] = content.teasers
-        if first_page != member.url:
-            if self._junk.get(first_page):
-                return False
-            if hash(first_page) in self._listed:
-                items, teasers = _scoped(first_page, items), _scoped(first_page, teasers)
-            has_items = bool(group.shown.absent(items)) or len(group.shown.absent(teasers)) >= ENOUGH_TEASERS
-            if has_items:
-                group.shown.update([hash((first_page, "has items"))])
-            return has_items
-        # A variant of a product repeats its description, and may show other related products on each request.
-        if any(length >= SUBSTANTIAL and block in group.shown for block, length in content.blocks.items()):
-            return False
-        may_be_pager = is_numbered(member.parameters) and not member.is_in_trap
-        return (may_be_pager and bool(group.shown.absent(items))) or len(group.shown.absent(teasers)) >= ENOUGH_TEASERS
-
-    def _judge_text(self, group: _Group, member: Member, content: Content) -> Junk | None:
-        new_blocks = {block: content.blocks[block] for block in group.shown.absent(content.blocks)}
-        new_figures = group.shown.absent(content.figures)
-        is_past_the_end = is_pager(member.url) and hash((first_page_of(member.url), "has items")) in group.shown
-        if not new_blocks and len(new_figures) < 2:
-            return self._without_content(group, member, "")
-        if sum(new_blocks.values()) >= LONG_TEXT and not is_past_the_end:
+    def _judge_repeat(self, group: Group, member: Member, content: Content, twin: Twin) -> Junk | None:
+        """It has the content of `twin`, under other parameters."""
+        if member.is_endorsed and not twin.is_endorsed and _is_unrelated(member, twin):
+            # The site's own choice wins over an unrelated address, such as that of a topic's first post.
+            self._junk[twin.url] = Junk(Reason.DUPLICATE, member.url)
+            self._twins.replace(member)
             return None
-        longest = dict(sorted(new_blocks.items(), key=itemgetter(1, 0))[-_BLOCKS_COUNTED:])
-        figures = set(sorted(new_figures)[:_BLOCKS_COUNTED])
-        self._undecided.append(
-            _Undecided(member._replace(content=None), group.first_listed, longest, figures, is_past_the_end)
-        )
-        self._rare.update(dict.fromkeys(((block, len(member.parameters)) for block in (*longest, *figures)), 0))
+        if {name for name, _ in twin.parameters} == set(member.names):
+            self._note_other_values(group, member, content, twin)
+        return Junk(Reason.DUPLICATE, twin.url)
+
+    def _note_other_values(self, group: Group, member: Member, content: Content, twin: Twin) -> None:
+        """Two values of a parameter give the same page: either it changes nothing, or neither value is known."""
+        varied = {name for name, _ in set(member.parameters) - set(twin.parameters)}
+        is_notice = sum(group.own_blocks(content).values()) < SUBSTANTIAL and not group.own_items(content)
+        if any(group.tells_pages_apart(member, name) for name in varied):
+            if is_notice:
+                self._junk[twin.url] = Junk(Reason.VIEW, None, "it says the same for several values of its parameters")
+        elif member.is_endorsed and not is_pager(member.url):
+            self.bare_urls[without_parameters(twin.url, varied)] = content.digest, member.via
+        elif is_notice and varied == set(member.names):
+            self._short_texts.dispute(member, content)
+
+    def _judge_text(self, group: Group, member: Member, content: Content) -> Junk | None:
+        blocks, figures = group.new_blocks(content), group.new_figures(content)
+        length, junk = sum(blocks.values()), member.without_content(group.first_listed)
+        if length >= LONG_TEXT or (group.is_excerpt(member, content) and self._is_one_of_several(member)):
+            return None
+        if not blocks and len(figures) < 2:
+            return junk
+        if length < SUBSTANTIAL and group.is_mere_list(member, content):
+            return junk
+        self._short_texts.claim(member, blocks, figures, junk)
         return None
 
-    def _decide_the_rest(self) -> Iterator[None]:
-        """A little new text is a page's own if no other URL of the site with as many parameters has it."""
-        urls, pages = self._rare, Counter[tuple[int, int]]()
-        for group, member in self._members:
-            is_judged_here = bool(member.parameters) or group != member.stem
-            if member.content and member.may_be_listed and is_judged_here:
-                junk = self._junk.get(member.url)
-                marks = ((mark, len(member.parameters)) for mark in {*member.content.blocks, *member.content.figures})
-                counted = [key for key in marks if key in urls]
-                urls.update(counted)
-                pages.update(() if junk and junk.reason is Reason.DUPLICATE else counted)
-            yield
-        for member, stands_for, blocks, figures, needs_long_text in self._undecided.drain():
-            count = len(member.parameters)
-            only_here = sum(length for block, length in blocks.items() if urls[block, count] == 1)
-            seldom = sum(length for block, length in blocks.items() if pages[block, count] < TEMPLATE_PAGES)
-            if needs_long_text:
-                has_own = only_here >= SUBSTANTIAL
-            else:
-                has_own = only_here > 0 or seldom >= SUBSTANTIAL or sum(urls[each, count] == 1 for each in figures) > 1
-            if not has_own:
-                self._junk[member.url] = Junk(_reason_for(member), stands_for, "")
-
-    def _note_repeat(
-        self, group: _Group, member: Member, content: Content, twin: str, twin_parameters: Parameters
-    ) -> None:
-        """Two values of a parameter give the same page: either it changes nothing, or neither value is known."""
-        names = _names(member.parameters)
-        if names != _names(twin_parameters) or is_pager(member.url):
-            return
-        varied = {name for name, _ in set(member.parameters) - set(twin_parameters)}
-        other_values_give_pages = group.listed_kinds[names] > 1 and varied == set(names)
-        if not other_values_give_pages:
-            if member.is_endorsed:
-                self.bare_urls[without_parameters(twin, varied)] = content.digest, member.via
-        elif sum(content.blocks.values()) < SUBSTANTIAL and not content.items:
-            self._junk[twin] = Junk(Reason.VIEW, None, "it says the same for several values of its parameters")
-
-    def _without_content(self, group: _Group, member: Member, detail: str) -> Junk:
-        return Junk(_reason_for(member), group.first_listed, detail)
+    def _is_one_of_several(self, excerpt: Member) -> bool:
+        """A lone excerpt is a print view. The second one shows that the first was a page too."""
+        first = self._first_excerpts.setdefault(excerpt.names, excerpt.url)
+        if first != excerpt.url:
+            self._junk[first] = None
+        return first != excerpt.url
 
 
-def _worth_reading(group: _Group) -> list[str]:
-    """Plain URLs with different titles, or with the same bytes, can be told apart unread."""
-    if group.has_parameters:
-        return [member.url for member in group.unread]
-    versions = Counter(title for title, _ in {(member.title, member.checksum) for member in group.unread})
-    return [member.url for member in group.unread if versions[member.title] > 1 or member.title in group.read_titles]
+class _Unread:
+    """The members of one group whose content was not read."""
+
+    def __init__(self) -> None:
+        self._members: list[Member] = []
+        self._read_titles: set[str] = set()
+        self._has_views = False
+
+    def add(self, member: Member) -> None:
+        self._has_views |= _may_be_view(member)
+        if member.content is None:
+            self._members.append(member)
+        elif not self._has_views:
+            self._read_titles.add(member.title)
+
+    def worth_reading(self) -> list[str]:
+        """Plain URLs with different titles, or with the same bytes, can be told apart unread."""
+        if self._has_views:
+            return [member.url for member in self._members]
+        versions = Counter(title for title, _ in {(member.title, member.checksum) for member in self._members})
+        return [each.url for each in self._members if versions[each.title] > 1 or each.title in self._read_titles]
 
 
-def _reason_for(member: Member) -> Reason:
-    return Reason.VIEW if member.parameters else Reason.TRAP
+def _may_be_view(member: Member) -> bool:
+    return bool(member.parameters) or member.is_in_trap
 
 
-def _names(parameters: Parameters) -> tuple[str, ...]:
-    return tuple(sorted(name for name, _ in parameters))
+def _is_known_by_its_text(group: Group, member: Member, content: Content, twin: Twin) -> bool:
+    """Whether new link targets mean nothing, as when each has a new token. The pages of a list may differ only so."""
+    length = sum(group.own_blocks(content).values())
+    return length > 0 if _is_unrelated(member, twin) else length >= PARAGRAPH and not is_pager(member.url)
 
 
-def _scoped(first_page: str, hashes: Iterable[int]) -> list[int]:
-    """Hashes that are equal only within one list."""
-    salt = hash(first_page)
-    return [code ^ salt for code in hashes]
+def _is_unrelated(member: Member, twin: Twin) -> bool:
+    """Whether both have parameters, but none in common."""
+    return bool(twin.parameters) and all(name not in member.names for name, _ in twin.parameters)
+
+
+def _leads_back(member: Member) -> bool:
+    """Whether its return address is that of the page that links to it. `?dir=/photos` is no such thing."""
+    source = member.via.source
+    return source is not None and any(source.endswith(unquote(value)) for _, value in member.parameters if value)

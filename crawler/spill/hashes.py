@@ -37,5 +37,9 @@ class Repeats:
         self._buckets[code % _BUCKETS].append(code)
 
     def repeated(self) -> set[int]:
+        return set(self.counts())
+
+    def counts(self) -> Counter[int]:
+        """How often each of the repeated hashes was added."""
         with_repeats = (bucket for bucket in self._buckets if len(set(bucket)) < len(bucket))
-        return {code for bucket in with_repeats for code, count in Counter(bucket).items() if count > 1}
+        return Counter({code: count for bucket in with_repeats for code, count in Counter(bucket).items() if count > 1})

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -19,14 +19,14 @@ class DiskHeaps(Generic[T]):
     """Named heaps of URLs, each URL with a value. They are ordered by rank and then by URL, never by arrival."""
 
     def __init__(self) -> None:
-        self._unwritten: list[tuple[str, int, str, bytes]] = []
+        self._unwritten: list[tuple[str, int | str, str, bytes]] = []
         self._sizes = Counter[str]()
         self._db: sqlite3.Connection | None = None
 
     def size(self, heap: str) -> int:
         return self._sizes[heap]
 
-    def push(self, heap: str, rank: int, url: str, value: T) -> None:
+    def push(self, heap: str, rank: int | str, url: str, value: T) -> None:
         """A URL may be in a heap only once."""
         self._sizes[heap] += 1
         self._unwritten.append((heap, rank, url, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
@@ -43,6 +43,12 @@ class DiskHeaps(Generic[T]):
     def pop_url(self, heap: str, rank: int, url: str) -> list[tuple[str, T]]:
         """Empty if it has been taken already."""
         return self._take(heap, "AND rank = ? AND url = ?", rank, url)
+
+    def pop_if(self, heap: str, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, T]]:
+        """Those whose URL passes the test."""
+        places = self._database().execute("SELECT rank, url FROM items WHERE heap = ?", (heap,))
+        for rank, url in [place for place in places if is_wanted(place[1])]:
+            yield from self.pop_url(heap, rank, url)
 
     def drain(self, heap: str) -> Iterator[tuple[str, T]]:
         while items := self.pop(heap, _BLOCK):
