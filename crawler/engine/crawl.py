@@ -47,7 +47,8 @@ class Crawl:
         self._scheduler, self._state, self._counters = scheduler, state, counters
         self._scope = scope = site.scope
         self.judge = judge = Judge(scope, options, compares=not plan.exact)
-        self._frontier = frontier = Frontier(scope, options.max_depth, Holding(judge))
+        holding = Holding(judge, state.schedule.skipped_parameters if state else frozenset())
+        self._frontier = frontier = Frontier(scope, options.max_depth, holding)
         self._verdicts = verdicts = Verdicts(judge, scope, options, plan.has_file)
         self._announcer = announcer = Announcer(events, counters, verdicts, judge.addresses, plan.previous, state)
         self._loop = Loop(scope, options, scheduler, frontier, judge, state, announcer, events, follows=not plan.exact)
@@ -164,7 +165,7 @@ class Crawl:
             yield from map(conclude, self._previous_pages(previous.urls()))
             previous.conclude(summary, self.judge.pointers.end_of_redirects)
         if self._state:
-            self._state.forget_dates(self._verdicts.deploy_time)
+            self._state.note_findings(self._verdicts.deploy_time, self._frontier.holding.skipped_sets())
         self._counters.close_patterns()
         summary.unpublished += self._second_look.bad_hosts
         summary.hints += [*self._second_look.bad_hosts.values(), *self._verdicts.hints]

@@ -25,7 +25,8 @@ _NO_ANSWER = FAILURES | NOT_REACHED | {Reason.PAGE_LIMIT}
 class Holding:
     """Holds links back, and gives them out in rounds, as the judge's samples and budgets allow."""
 
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, skipped_before: frozenset[str] = frozenset()) -> None:
+        self._skipped_before = skipped_before  # the parameter sets of which an earlier run took a fair sample
         self._addresses, self._novelty = judge.addresses, judge.novelty
         self._heaps = DiskHeaps[Via]()  # one for each parameter set, and one for each area
         self._samples: dict[str, ParameterSample] = {}
@@ -117,6 +118,9 @@ class Holding:
             return Reason.TRAP
         return Reason.PARAMETER if sample and sample.is_skipped else None
 
+    def skipped_sets(self) -> list[str]:
+        return [name for name, sample in self._samples.items() if sample.is_skipped]
+
     def take_the_rest(self) -> Iterator[tuple[Job, Reason]]:
         for name in self._samples:
             yield from ((job, Reason.PARAMETER) for job in self._heaps.drain(name))
@@ -129,7 +133,7 @@ class Holding:
     def _sample_of(self, url: str) -> tuple[str, ParameterSample | None]:
         name = self._addresses.parameter_set(url) if "?" in url else None
         if name and name not in self._samples and len(self._samples) < MOST_PARAMETER_SETS:
-            self._samples[name] = ParameterSample(self._addresses.parameters(url))
+            self._samples[name] = ParameterSample(self._addresses.parameters(url), name in self._skipped_before)
         return name or "", self._samples.get(name or "")
 
     def _hold_for_sample(self, url: str, via: Via, name: str, sample: ParameterSample) -> None:

@@ -29,6 +29,15 @@ OUT_OF_TIME = Visit.failure(Reason.TIME_LIMIT, "not reached within --max-time")
 Result = tuple[Job, Visit]
 
 
+async def visit_until(deadline: float, pool: Pool, batch: Batch) -> list[Visit]:
+    """`pool.visit`, but a reply that has not come by `deadline` is not waited for."""
+    try:
+        async with asyncio.timeout(None if deadline == math.inf else deadline - monotonic()):
+            return await pool.visit(batch)
+    except TimeoutError:
+        return [OUT_OF_TIME]
+
+
 class JobQueue(asyncio.Queue[Job]):
     """A queue that never blocks whoever adds to it, since workers both fill and drain it. Its middle lives on disk."""
 
@@ -176,7 +185,9 @@ class Host:
                 continue
             self.pacer.lend(monotonic())
             try:
-                visits = await self._pool.visit(Batch([url], {url: order}, self.pacer.gap, True, True))
+                visits = await visit_until(
+                    self._deadline, self._pool, Batch([url], {url: order}, self.pacer.gap, True, True)
+                )
             finally:
                 self.pacer.take_back()
             if visits:  # or else its worker died
@@ -206,7 +217,9 @@ class Host:
         if fault.is_refusal and (reaction.slow_down or reaction.pause or self.wants_check):
             self._pool.halt()
         if reaction.retry_in is not None:
-            asyncio.get_running_loop().call_later(reaction.retry_in, self.queue.put_first, job)
+            asyncio.get_running_loop().call_later(
+                min(reaction.retry_in, self._deadline - now), self.queue.put_first, job
+            )
 
     def _take_failures(self, answered_since: float) -> list[Result]:
         failures = self.health.take_final(answered_since)

@@ -5,7 +5,7 @@ import math
 from contextlib import suppress
 from time import monotonic
 
-from crawler.engine.host import OUT_OF_TIME, Host, Result
+from crawler.engine.host import OUT_OF_TIME, Host, Result, visit_until
 from crawler.engine.pacing import CEILING
 from crawler.judge.jobs import Job, Role
 from crawler.options.crawl import CrawlOptions
@@ -30,6 +30,9 @@ class Scheduler:
         self.deadline = started + (options.max_time or math.inf)
         self._crawling_deadline = started + (options.max_time or math.inf) * CRAWLING_SHARE
         self._changed, self._drained = asyncio.Event(), asyncio.Event()
+        self._last_call = options.max_time and asyncio.get_running_loop().call_later(
+            self._crawling_deadline - monotonic(), pool.halt
+        )
 
     @property
     def ceiling(self) -> int:
@@ -81,7 +84,10 @@ class Scheduler:
         return lent_at
 
     async def visit(self, batch: Batch) -> list[Visit]:
-        return await self._pool.visit(batch)
+        """A slow reply may take half of the time that is left for the second looks."""
+        is_crawling = monotonic() < self._crawling_deadline
+        deadline = (self._crawling_deadline + self.deadline) / 2 if is_crawling else self.deadline
+        return await visit_until(deadline, self._pool, batch)
 
     def take_back(self, host: Host, jobs: list[Job], visits: list[Visit], lent_at: float) -> list[Result]:
         """Frees the slot. Returns the results that are final."""
@@ -106,6 +112,8 @@ class Scheduler:
             await self._drained.wait()
 
     def close(self) -> None:
+        if self._last_call:
+            self._last_call.cancel()
         for host in self.hosts.values():
             host.queue.jobs.close()
 

@@ -13,12 +13,12 @@ ENOUGH_FINDS = 4  # the template of a sign-in or cart page is new once or twice,
 class ParameterSample:
     """What is known of the URLs in one top folder that have the same parameters."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, was_sampled: bool = False) -> None:
         is_pager = all(is_paging(*pair) for pair in parameters)
         self.turn = (len(parameters), not is_pager, not is_numbered(parameters))
         """Pagers go first, or a sorted view would get the credit for the items that they lead to."""
         self.pays = False
-        self._answers = 0
+        self._answers = SAMPLE if was_sampled else 0
         self._finds: list[frozenset[int]] = []  # the content that only one of its pages has shown
         self._by_value: dict[str, dict[str, Waiting | None] | None] = {}  # None: tried, or too many values
 

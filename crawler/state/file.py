@@ -60,6 +60,8 @@ class Runs(NamedTuple):
     """If --max-time cut the last run short: the run since which pages count as seen lately. Otherwise 0."""
     pace: int
     """The requests at once at which the last run ended."""
+    skipped_parameters: str
+    """The sets of parameters that gave no page in the last run, one a line."""
 
 
 class StateFile:
@@ -72,7 +74,6 @@ class StateFile:
             statement: [] for statement in (_SET_ASIDE, _STORE, _TOUCH, _LISTED, _HUB, _JUNK)
         }
         self._unsaved_urls: set[str] = set()
-        self._deploy_minutes: frozenset[str] = frozenset()
         self._saved_at = monotonic()
         with self._naming_faults():
             self.runs = Runs(*self._db.execute(f"SELECT {', '.join(Runs._fields)} FROM crawl").fetchone())
@@ -151,16 +152,12 @@ class StateFile:
             db.executemany("UPDATE visits SET lastmod = ? WHERE url = ?", ((now, url) for url in urls))
         return urls
 
-    def forget_header_dates(self, minutes: frozenset[str]) -> None:
-        """Takes effect if this run is published."""
-        self._deploy_minutes = minutes
-
     def longest_unseen(self, share: int, often_changed: int) -> Iterator[str]:
         """One in `share` of the URLs that are no hubs and have none of the bits `often_changed`."""
         rest = "FROM visits WHERE url NOT IN (SELECT url FROM hubs) AND NOT changes & ?"
         with self._naming_faults():
             (count,) = self._db.execute(f"SELECT count(*) {rest}", (often_changed,)).fetchone()
-            query = f"SELECT url {rest} ORDER BY seen, url LIMIT ?"
+            query = f"SELECT url {rest} ORDER BY seen, checksum, url LIMIT ?"  # so each night has all kinds of page
             yield from (url for (url,) in self._db.execute(query, (often_changed, -(-count // share))))
 
     def save_if_due(self) -> None:
@@ -174,7 +171,9 @@ class StateFile:
             db.execute("DELETE FROM replaced")
             db.execute("UPDATE crawl SET run = run + 1, resumable = 0")
 
-    def end_published(self, runs: Runs, unpublished_origins: list[str], queue_changes: bool) -> dict[str, int]:
+    def end_published(
+        self, runs: Runs, unpublished_origins: list[str], deploy_minutes: frozenset[str], queue_changes: bool
+    ) -> dict[str, int]:
         """Makes this run the one that the next compares with. Returns the URLs added, changed and removed."""
         with self._transaction() as db:
             self._gather_listed(unpublished_origins)
@@ -192,11 +191,9 @@ class StateFile:
             for origin in unpublished_origins:
                 self._take_back(f"{origin}/")
             db.execute("DELETE FROM replaced")
-            if minutes := tuple(self._deploy_minutes):
-                is_deploy_time = f"substr(lastmod, 1, {MINUTE}) IN ({', '.join('?' * len(minutes))})"
-                db.execute(
-                    f"UPDATE visits SET lastmod = '' WHERE lastmod_source = 'header' AND {is_deploy_time}", minutes
-                )
+            # A view changes with the page that it shows, which is no reason to ask for it every night.
+            db.execute("UPDATE visits SET changes = 0 WHERE changes AND url IN (SELECT url FROM junk)")
+            self._forget_deploy_time(deploy_minutes)
             db.execute(f"UPDATE crawl SET {', '.join(f'{name} = ?' for name in Runs._fields)}", runs)
         return changes
 
@@ -213,6 +210,13 @@ class StateFile:
         """Undoes this run's changes to the URLs that start with `prefix`."""
         self._db.execute(f"REPLACE INTO visits ({_NAMES}) SELECT {_NAMES} FROM replaced WHERE {_HAS_PREFIX}", (prefix,))
         self._db.execute(f"DELETE FROM visits WHERE born = ? AND {_HAS_PREFIX}", (self.runs.run, prefix))
+
+    def _forget_deploy_time(self, minutes: frozenset[str]) -> None:
+        """It was left out of the sitemap, and must not come back once fewer pages share it."""
+        if minutes:
+            is_in_minutes = f"substr(lastmod, 1, {MINUTE}) IN ({', '.join('?' * len(minutes))})"
+            statement = f"UPDATE visits SET lastmod = '' WHERE lastmod_source = 'header' AND {is_in_minutes}"
+            self._db.execute(statement, tuple(minutes))
 
     def _forget_unvisited(self, except_origins: list[str]) -> None:
         elsewhere = f" AND NOT {_HAS_PREFIX}" * len(except_origins)

@@ -26,6 +26,8 @@ class Schedule:
         self._longest_unseen = Seen(_SMALL_SET)
         for url in file.longest_unseen(self._revisit, _CHANGED_LATELY) if self._revisit else ():
             self._longest_unseen.add(url)
+        self.skipped_parameters = frozenset(file.runs.skipped_parameters.splitlines() if self._revisit else ())
+        """The sets of parameters that get only spot checks, and no new sample."""
         self._postponed = Seen(_SMALL_SET)
         self._has_postponed = self._ran_out_of_time = False
 

@@ -41,6 +41,7 @@ _MIGRATIONS = {
         ALTER TABLE crawl ADD COLUMN was_whole INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE crawl ADD COLUMN lap_since INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE crawl ADD COLUMN pace INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE crawl ADD COLUMN skipped_parameters TEXT NOT NULL DEFAULT '';
         ALTER TABLE visits ADD COLUMN seen DEFAULT 0;
         ALTER TABLE visits ADD COLUMN born DEFAULT 0;
         ALTER TABLE visits ADD COLUMN changes DEFAULT 0;
@@ -117,7 +118,7 @@ def _adopt_rules(db: sqlite3.Connection, rules: dict[str, object]) -> None:
         return
     # A half-done run was made under the old rules too, so this is a new one.
     db.execute("UPDATE crawl SET rules = ?, run = run + resumable, resumable = 0", (json.dumps(rules),))
-    db.execute("UPDATE crawl SET rules_since = run, was_whole = 0, lap_since = 0")
+    db.execute("UPDATE crawl SET rules_since = run, was_whole = 0, lap_since = 0, skipped_parameters = ''")
     if any(stored.get(name) != rules.get(name) for name in _CHANGE_THE_DIGEST):
         for table in ("visits", "replaced", "published"):
             db.execute(f"UPDATE {table} SET digest = 0")  # unknown, so that the next one is no change

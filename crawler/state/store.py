@@ -44,6 +44,8 @@ class State:
         self._site_is_down = False
         self._is_whole = True  # no limit or outage has hidden pages from this run
         self._deploy_time = DeployTime()  # of this run's replies, whatever dates their pages keep
+        self._deploy_minutes: frozenset[str] = frozenset()
+        self._skipped_parameters: list[str] = []
         self._last_hub: str | None = None
         if file.runs.resumable:
             log.warning("Resuming the unfinished crawl in %s.", path)
@@ -107,9 +109,9 @@ class State:
         elif page.reason in _JUNK and page.reason and "?" in page.url:
             self._file.note_junk(page.url, page.reason, page.target)
 
-    def forget_dates(self, deploy_time: DeployTime) -> None:
-        """A deploy time that was left out of the sitemap must not come back once fewer pages share it."""
-        self._file.forget_header_dates(deploy_time.minutes)
+    def note_findings(self, deploy_time: DeployTime, skipped_parameters: list[str]) -> None:
+        """What the run has learned of the site as a whole. It is stored if the run is published."""
+        self._deploy_minutes, self._skipped_parameters = deploy_time.minutes, skipped_parameters
 
     def end_unpublished(self) -> None:
         self._file.end_unpublished()
@@ -117,9 +119,16 @@ class State:
     def end_published(self, unpublished_origins: list[str], pace: int) -> dict[str, int]:
         """Returns the number of URLs added, changed and removed since the last published run."""
         runs = self._runs._replace(
-            run=self._run + 1, resumable=False, was_whole=self._is_whole, lap_since=self.schedule.open_lap(), pace=pace
+            run=self._run + 1,
+            resumable=False,
+            was_whole=self._is_whole,
+            lap_since=self.schedule.open_lap(),
+            pace=pace,
+            skipped_parameters="\n".join(self._skipped_parameters),
         )
-        return self._file.end_published(runs, unpublished_origins, queue_changes=bool(self._options.indexnow))
+        return self._file.end_published(
+            runs, unpublished_origins, self._deploy_minutes, queue_changes=bool(self._options.indexnow)
+        )
 
     def _before_this_run(self, url: str, row: Row | None) -> Row | None:
         """A second look is compared with this, since the first may have been a bad night's."""
