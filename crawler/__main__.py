@@ -15,10 +15,12 @@ def main() -> NoReturn:
     raise_limit()
     gc.set_threshold(_GC_THRESHOLD)
     with head_start(_will_crawl(sys.argv[1:])):
-        from crawler import cli  # only now, so that the workers start meanwhile
-
         try:
+            from crawler import cli  # only now, so that the workers start meanwhile
+
             cli.main()
+        except KeyboardInterrupt:  # during the imports; later ones are the command's
+            sys.exit(130)
         finally:
             gc.freeze()  # or the exit would look through everything for cycles
 

@@ -21,12 +21,16 @@ class Started:
 
 @dataclass(slots=True)
 class LinkFound:
+    """One link of a page that was read."""
+
     page: Page
     link: str
 
 
 @dataclass(slots=True)
 class PageEvent:
+    """An event about one URL."""
+
     page: Page
 
 
@@ -121,5 +125,7 @@ class Events:
 
 
 class Extension(Protocol):
+    """Anything that listens to a crawl, as the sitemap writer and the reports do."""
+
     def attach(self, events: Events) -> None:
         """Called once for each crawl, before Started."""

@@ -12,7 +12,8 @@ MAX_LENGTH = 2047  # the sitemap protocol wants fewer than 2,048 characters
 
 # The characters of RFC 3986, spelled for the inside of a regular expression's [...].
 UNRESERVED = r"A-Za-z0-9\-._~"
-URL_CHARACTERS = rf"{UNRESERVED}!$&'()*+,;=:@/?"  # all that a path or query may hold unescaped
+PATH_PUNCTUATION = "!$&'()*+,;=:@/"
+URL_CHARACTERS = f"{UNRESERVED}{PATH_PUNCTUATION}?"  # all that a path or query may hold unescaped
 RIGHT_ESCAPE = "[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|40|5[B-E]|60|7[B-DF]"  # upper case, and of nothing unreserved
 _NEEDS_WORK = re.compile(rf"[^{URL_CHARACTERS}](?:(?<!%)|(?!{RIGHT_ESCAPE})(?:[0-9A-Fa-f]{{2}})?)")
 _UNRESERVED = re.compile(f"[{UNRESERVED}]").fullmatch

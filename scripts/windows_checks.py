@@ -138,7 +138,7 @@ def check_the_crawl_goes_on_if_workers_cannot_start():
 def check_the_parse_timer_ends_a_process_that_holds_the_gil():
     code = """
 import re
-from crawler.pools.limits import ParseTimer
+from crawler.pools.parse_guard import ParseTimer
 ParseTimer(0.1, 0).guard(1)
 re.match("(a*)*b", "a" * 99)
 """

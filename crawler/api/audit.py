@@ -7,8 +7,8 @@ from typing import Any
 
 from crawler.api.audit_rules import Comparison
 from crawler.api.audit_seeds import PublishedEntries
-from crawler.api.plan import plan_for
 from crawler.api.source import Source
+from crawler.api.starting_points import plan_for
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
 from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
 from crawler.api.blocking_calls import crawl
-from crawler.api.plan import plan_for
 from crawler.api.source import url_of
+from crawler.api.starting_points import plan_for
 from crawler.blocking import run
 from crawler.engine.run import run_crawl
 from crawler.errors import CrawlerError, SitemapError, UsageError

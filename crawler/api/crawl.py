@@ -8,10 +8,10 @@ from os import PathLike
 from typing import Any
 
 from crawler.api import fail_on
-from crawler.api.plan import plan_for
 from crawler.api.report_extension import ReportExtension
 from crawler.api.sitemap_extension import SitemapExtension
 from crawler.api.source import Source
+from crawler.api.starting_points import plan_for
 from crawler.engine.plan import Plan
 from crawler.engine.run import run_crawl
 from crawler.events import Events, Extension, Failed, Listed, PageCrawled, PageEvent, Skipped

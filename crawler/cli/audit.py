@@ -1,11 +1,13 @@
 """`crawler audit`"""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.crawl import json_flag, verbose_flag
+from crawler.cli.terminal import say
 from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
 from crawler.wording import counted, visible
 
@@ -35,7 +37,6 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
     """
     from crawler.api.blocking_calls import audit
     from crawler.cli.progress import watching
-    from crawler.cli.terminal import say
 
     result = audit(source, sitemap, extensions=watching(verbose), **options)
     if as_json:
@@ -55,7 +56,6 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
 
 def _print_json(result: "Audit") -> None:
     import json
-    from dataclasses import asdict
 
     from crawler.cli.summary import as_dict, examples_of
 
@@ -74,7 +74,6 @@ def _print_json(result: "Audit") -> None:
 
 def _print_findings(result: "Audit") -> None:
     """Findings go to stdout. Notes go to stderr with the summary, so that a sound sitemap prints nothing."""
-    from crawler.cli.terminal import say
     from crawler.report.findings import finding_meaning, finding_remedy
 
     for finding, count in result.findings.items():

@@ -8,13 +8,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from crawler.cli.flag import Flag
 from crawler.options.base import About, OptionSet, flag_of
 
 ANY_SOURCE = click.Path(readable=False, allow_dash=True)  # checks nothing; it lets the shell complete file names
-
-
-class Flag(click.Option):
-    group = "Options"
 
 
 class Command(click.Command):
@@ -35,7 +32,7 @@ class Command(click.Command):
             if isinstance(param, Flag) and param.name in unset:
                 del ctx.params[param.name]
         if path := ctx.params.pop("config", None):
-            from crawler.cli.config import read_config
+            from crawler.cli.config import read_config  # tomllib is slow to import
 
             for name, value in read_config(path, self, ctx).items():
                 if name in unset:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from crawler.cli.command import Flag
+from crawler.cli.flag import Flag
 from crawler.errors import UsageError
 from crawler.options.base import unknown_option
 

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from crawler.cli.command import ANY_SOURCE, command_with
+from crawler.errors import UsageError
 from crawler.options.crawl import CrawlOptions
 
 _MOST_NEEDED = "output state report exclude list_only public_url auth rate fail_on render".split()
@@ -35,7 +36,6 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
     from crawler.api.blocking_calls import crawl
     from crawler.cli.progress import watching
     from crawler.cli.summary import show_summary
-    from crawler.errors import UsageError
     from crawler.results import CrawlFailed
 
     if as_json and options.get("output") == "-":

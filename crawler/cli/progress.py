@@ -31,6 +31,8 @@ def watching(verbose: bool) -> list[Extension]:
 
 
 class _PlainHandler(logging.Handler):
+    """Writes to whatever stderr is now, so that a line appears above the progress line."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(self.format(record))
 

@@ -8,6 +8,7 @@ from time import monotonic
 
 from crawler.engine.health import Health
 from crawler.engine.pacing import Pacer
+from crawler.engine.slots import Slots
 from crawler.judge.jobs import Job
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.pool import Pool
@@ -22,7 +23,6 @@ log = logging.getLogger("crawler")
 
 ROBOTS_LIFETIME = 24 * 3600  # RFC 9309 allows a copy to be used for so long
 _SAY_AGAIN_AFTER = 60.0  # seconds before a slow-down is announced once more
-_LOOK_FOR_A_SLOT = 0.005  # seconds; only the few requests outside the queue wait this way
 _LONG_CRAWL = 2 * 3600
 OUT_OF_TIME = Visit.failure(Reason.TIME_LIMIT, "not reached within --max-time")
 
@@ -62,42 +62,49 @@ class JobQueue(asyncio.Queue[Job]):
 class Host:
     """Carries out what the pacer and the health decide for one origin. No request starts after `deadline`."""
 
-    def __init__(self, origin: str, options: CrawlOptions, pool: Pool, deadline: float) -> None:
-        self.origin, self._options, self._pool, self._deadline = origin, options, pool, deadline
+    def __init__(self, origin: str, options: CrawlOptions, pool: Pool, slots: Slots, deadline: float) -> None:
+        self.origin, self._options, self._pool = origin, options, pool
+        self._slots, self._deadline = slots, deadline
         self.queue = JobQueue()
         self.pacer = Pacer(options.concurrency, options.rate, options.render)
         self.health = Health[Result]()
-        self.turn = asyncio.Lock()
-        """Held by the worker task that takes the next batch."""
-        self.workers = self.idle_workers = 0
         self.robots = Robots()
         self.down: Visit | None = None
         """Once set, the answer for every URL that is left."""
         self._search_engine_robots: Robots | None = None  # None where it has the same rules as we do
+        self._has_robots = False
+        self._reading_robots = asyncio.Lock()
         self._robots_expire = math.inf if options.ignore_robots else -math.inf
         self._slow_down_said_at = -math.inf
         self._said_long_crawl = self._bans_something = False
 
     async def read_robots(self) -> None:
         """Does nothing while the last reading is fresh."""
-        if monotonic() < self._robots_expire:
-            return
-        is_first, self._robots_expire = self._robots_expire < 0, monotonic() + ROBOTS_LIFETIME
-        url = f"{self.origin}/robots.txt"
-        visit = await self.visit_now(url, Order(is_robots=True))
-        if visit.facts.reason is None:
-            self._obey(url, visit.facts.data or "")
-        elif is_first:  # later, the rules that were read before stand
-            kind = visit.fault.kind if visit.fault else ""
-            self._give_up(f"{url}: {visit.facts.detail}", kind or "robots")
+        if monotonic() >= self._robots_expire:
+            async with self._reading_robots:
+                if monotonic() >= self._robots_expire:  # or another task has read it meanwhile
+                    await self._fetch_robots()
 
     async def has_late_rules(self) -> bool:
         """Reads a robots.txt again that seemed to ban nothing. True if it does after all."""
         if self._bans_something or self._options.ignore_robots:
             return False
-        self._robots_expire = 0.0
-        await self.read_robots()
+        await self._fetch_robots()
         return self._bans_something
+
+    async def _fetch_robots(self) -> None:
+        url = f"{self.origin}/robots.txt"
+        visit = await self.visit_now(url, Order(is_robots=True))
+        self._robots_expire = monotonic() + ROBOTS_LIFETIME
+        if visit.facts.reason is None:
+            self._obey(url, visit.robots_txt)
+        elif self._has_robots:
+            return  # the rules that were read before stand
+        elif visit is OUT_OF_TIME:
+            self.down = visit
+        else:
+            kind = visit.fault.kind if visit.fault else ""
+            self._give_up(f"{url}: {visit.facts.detail}", kind or "robots")
 
     def refusal(self, url: str) -> Visit | None:
         """The answer for a URL that must not be requested, or need not be."""
@@ -115,7 +122,11 @@ class Host:
         while True:
             visit = await self._visit_once(url, order)
             fault, failures = visit.fault, failures + 1
-            if fault is None or (is_probe and fault.status != 429 and not fault.retry_after):
+            if fault is None:
+                if visit.facts.size and not is_probe:
+                    self.health.answered(url, is_page=True, now=monotonic())
+                return visit
+            if is_probe and not fault.says_busy:
                 return visit
             delay = retry_delay(fault, failures)
             if delay is None:
@@ -138,7 +149,9 @@ class Host:
             pacer.answered(visit.seconds, visit.waited, lent_at, now)
             if health.answered(url, visit.facts.reason is None, now):
                 self._slow_down(now, now)
-        return final + self._take_failures(lent_at) if final or self.down else final
+        if final or self.down:  # the host has answered since `lent_at`, or never will
+            final += self._take_failures(lent_at)
+        return final
 
     @property
     def wants_check(self) -> bool:
@@ -147,9 +160,11 @@ class Host:
     async def check(self) -> list[Result]:
         """Asks for a page that has worked, until it is clear whether the host is at fault. Returns what is final."""
         began, is_said = monotonic(), False
-        url = self.health.begin_check(began)
-        while url and (visit := await self._visit_once(url, Order())).fault:
-            assert visit.fault
+        self.health.begin_check(began)
+        while url := self.health.next_control():
+            visit = await self._visit_once(url, Order())
+            if visit.fault is None:
+                break
             wait = self.health.check_failed(visit.fault, monotonic())
             if wait is None:
                 log.warning("Giving up on %s, which has stopped answering: %s.", self.origin, visit.facts.detail)
@@ -173,29 +188,35 @@ class Host:
         if gap and gap * self.queue.qsize() > _LONG_CRAWL and not self._said_long_crawl:
             self._said_long_crawl = True
             log.warning("At one request in %.3g s, the pages found so far take over two hours.", gap)
-        return self.pacer.wait(now)
+        return self._wait_for_slot(now)
 
     async def _visit_once(self, url: str, order: Order) -> Visit:
         while True:
             now = monotonic()
             if now + self.pacer.pause(now) > self._deadline:
                 return OUT_OF_TIME
-            if wait := self.pacer.wait(now):
-                await asyncio.sleep(_LOOK_FOR_A_SLOT if wait == math.inf else wait)
+            if wait := self._wait_for_slot(now):
+                await self._slots.wait(wait)
                 continue
-            self.pacer.lend(monotonic())
+            self._slots.take()
+            self.pacer.lend(now)
             try:
                 visits = await visit_until(
                     self._deadline, self._pool, Batch([url], {url: order}, self.pacer.gap, True, True)
                 )
             finally:
                 self.pacer.take_back()
+                self._slots.give_back()
             if visits:  # or else its worker died
                 return visits[0]
+
+    def _wait_for_slot(self, now: float) -> float:
+        return math.inf if self._slots.are_all_taken else self.pacer.wait(now)
 
     def _obey(self, url: str, text: str) -> None:
         token, search_engine = product_token(self._options.user_agent), self._options.search_engine
         self.robots, self._bans_something = Robots(text, token), "disallow" in text.lower()
+        self._has_robots = True
         names_either = token in text.lower() or search_engine.partition("-")[0] in text.lower()
         self._search_engine_robots = Robots(text, search_engine) if names_either else None
         delay = self.robots.delay

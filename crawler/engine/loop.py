@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,16 @@ if TYPE_CHECKING:
 _STEPS_IN_A_TURN = 256  # of work that needs no request, before other tasks get their turn
 
 
+@dataclass
+class _Tasks:
+    """One host's worker tasks. One is added whenever all are busy, so their number follows the host's pace."""
+
+    running: list[asyncio.Task[None]] = field(default_factory=list)
+    idle: int = 0
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held by the task that takes the next batch."""
+
+
 class Loop:
     """The bounded pool of worker tasks. Without `follows`, it visits only the URLs that it is given."""
 
@@ -44,7 +55,7 @@ class Loop:
         self._scope, self._options, self._follows = scope, options, follows
         self._scheduler, self._frontier, self._judge = scheduler, frontier, judge
         self._state, self._announcer, self._events = state, announcer, events
-        self._workers: list[asyncio.Task[None]] = []
+        self._tasks: dict[Host, _Tasks] = {}
         self._cookie_loops: dict[str, tuple[str, ...]] = {}
         self.deadline = scheduler.deadline
         self.goes_first: Callable[[str], bool] | None = None
@@ -54,20 +65,22 @@ class Loop:
         self.peeks = DiskMap[Visit](block=500)
         """The latest answer to each job with Role.PEEK."""
 
-    async def _work(self, host: Host) -> None:
-        """One worker task."""
+    async def _work(self, host: Host, tasks: _Tasks) -> None:
+        """One worker task: it takes a batch, has it visited, and finishes each job, which mostly means `settle`."""
         scheduler = self._scheduler
         while True:
-            async with host.turn:
+            async with tasks.turn:
                 jobs, batch = await self._take(host)
                 lent_at = scheduler.lend(host, jobs)
-            self._set_busy(host)
+            tasks.idle -= 1
+            if not tasks.idle and len(tasks.running) < scheduler.ceiling:
+                self._add_worker(host)
             visits = await scheduler.visit(batch)
             self._announcer.count_requests(batch.urls, visits)
             for job, visit in scheduler.take_back(host, jobs, visits, lent_at):
                 self._finish(job, visit, host)
             await self._end_turn(host)
-            host.idle_workers += 1
+            tasks.idle += 1
 
     def settle(self, job: Job, visit: Visit, host: Host) -> Visit:
         """What happens to each answer."""
@@ -91,7 +104,7 @@ class Loop:
             elif outcome:
                 host = self.host_of(outcome[0])
                 self._scheduler.enqueue(outcome, host, self.goes_first is not None and self.goes_first(outcome[0]))
-                if not host.workers:
+                if host not in self._tasks:
                     self._add_worker(host)
 
     async def feed(self, outcomes: Iterable[Outcome | None]) -> bool:
@@ -137,8 +150,9 @@ class Loop:
         return self._scheduler.host(origin_of(url))
 
     def stop(self) -> None:
-        for worker in self._workers:
-            worker.cancel()
+        for tasks in self._tasks.values():
+            for task in tasks.running:
+                task.cancel()
 
     async def _take(self, host: Host) -> tuple[list[Job], Batch]:
         """Waits for the host's turn. Returns the next jobs that need a request, and their batch."""
@@ -181,11 +195,11 @@ class Loop:
 
     def _order(self, job: Job, validators: Validators | None) -> Order | None:
         url, via = job
-        is_doubted = via.role is not Role.FIRST or self._judge.novelty.wants_content(url, via)
-        if not (is_doubted or validators or self._cookie_loops):
-            return None
-        needs_content = is_doubted and (via.role is not Role.FIRST or via.trail is not None)
-        return Order(validators, needs_content, self._cookie_loops.get(url, ()), is_spot_check=is_doubted)
+        needs_content = via.role is not Role.FIRST or via.trail is not None
+        is_spot_check = not needs_content and self._judge.novelty.wants_content(url, via)
+        if needs_content or is_spot_check or validators or self._cookie_loops:
+            return Order(validators, needs_content, self._cookie_loops.get(url, ()), is_spot_check=is_spot_check)
+        return None
 
     def _batch(self, jobs: list[Job], orders: dict[str, Order], host: Host) -> Batch:
         return Batch(
@@ -207,8 +221,10 @@ class Loop:
             is_new_page = self.settle(job, visit, host).facts.reason is None
         elif reason is Reason.TIME_LIMIT and self._state:
             self._state.schedule.note_out_of_time()
-        elif reason not in NOT_REACHED and not (reason is Reason.REDIRECT and job[0] in self._cookie_loops):
-            self.settle(job, visit, host)
+        else:
+            is_still_a_loop = reason is Reason.REDIRECT and job[0] in self._cookie_loops
+            if reason not in NOT_REACHED and not is_still_a_loop:  # otherwise the first answer stands
+                self.settle(job, visit, host)
         self._scheduler.settled(is_new_page)
 
     async def _end_turn(self, host: Host) -> None:
@@ -240,13 +256,7 @@ class Loop:
             self._cookie_loops |= dict.fromkeys(ring, ring)
             self.accept((member, via._replace(role=Role.AGAIN)) for member in ring)
 
-    def _set_busy(self, host: Host) -> None:
-        """Worker tasks are added as the host's pace makes room for them."""
-        host.idle_workers -= 1
-        if not host.idle_workers and host.workers < self._scheduler.ceiling:
-            self._add_worker(host)
-
     def _add_worker(self, host: Host) -> None:
-        host.workers += 1
-        host.idle_workers += 1
-        self._workers.append(self._events.run_beside(self._work(host)))
+        tasks = self._tasks.setdefault(host, _Tasks())
+        tasks.idle += 1
+        tasks.running.append(self._events.run_beside(self._work(host, tasks)))

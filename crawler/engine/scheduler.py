@@ -2,11 +2,10 @@
 
 import asyncio
 import math
-from contextlib import suppress
 from time import monotonic
 
 from crawler.engine.host import OUT_OF_TIME, Host, Result, visit_until
-from crawler.engine.pacing import CEILING
+from crawler.engine.slots import Slots
 from crawler.judge.jobs import Job, Role
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.pool import Pool
@@ -26,18 +25,19 @@ class Scheduler:
         self.unsettled = 0
         """Jobs that are queued, lent or waiting for a retry."""
         self._pages_left = options.max_pages or math.inf
-        self._lent_batches = self._lent_urls = 0
+        self._slots = Slots(options.concurrency, pool)
+        self._lent_urls = 0
         self.deadline = started + (options.max_time or math.inf)
         self._crawling_deadline = started + (options.max_time or math.inf) * CRAWLING_SHARE
-        self._changed, self._drained = asyncio.Event(), asyncio.Event()
+        self._drained = asyncio.Event()
         self._last_call = options.max_time and asyncio.get_running_loop().call_later(
             self._crawling_deadline - monotonic(), pool.halt
         )
 
     @property
     def ceiling(self) -> int:
-        """Requests at once over all hosts, since those often share a server."""
-        return min(self._options.concurrency or CEILING, self._pool.most_connections)
+        """Requests at once over all hosts."""
+        return self._slots.ceiling
 
     @property
     def is_full(self) -> bool:
@@ -46,7 +46,7 @@ class Scheduler:
 
     def host(self, origin: str) -> Host:
         if origin not in self.hosts:
-            self.hosts[origin] = Host(origin, self._options, self._pool, self.deadline)
+            self.hosts[origin] = Host(origin, self._options, self._pool, self._slots, self.deadline)
         return self.hosts[origin]
 
     def enqueue(self, job: Job, host: Host, goes_first: bool = False) -> None:
@@ -58,10 +58,7 @@ class Scheduler:
         job = await host.queue.get()
         await host.read_robots()
         while seconds := self._wait(host, job):
-            self._changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(None if seconds == math.inf else seconds):
-                    await self._changed.wait()
+            await self._slots.wait(seconds)
         return job
 
     def batch_size(self, host: Host) -> int:
@@ -78,7 +75,7 @@ class Scheduler:
 
     def lend(self, host: Host, jobs: list[Job]) -> float:
         """Takes a slot for a batch. Returns the time."""
-        self._lent_batches += 1
+        self._slots.take()
         self._lent_urls += len(jobs)
         host.pacer.lend(lent_at := monotonic())
         return lent_at
@@ -91,7 +88,7 @@ class Scheduler:
 
     def take_back(self, host: Host, jobs: list[Job], visits: list[Visit], lent_at: float) -> list[Result]:
         """Frees the slot. Returns the results that are final."""
-        self._lent_batches -= 1
+        self._slots.give_back()
         self._lent_urls -= len(jobs)
         return host.confirm(jobs, visits, lent_at)
 
@@ -103,7 +100,7 @@ class Scheduler:
 
     def wake(self) -> None:
         """Lets the waiting worker tasks look at the limits again."""
-        self._changed.set()
+        self._slots.wake()
 
     async def drain(self) -> None:
         """Returns when every job has been settled, and so every link that they led to."""
@@ -125,6 +122,4 @@ class Scheduler:
         if time_left <= 0 or (self.is_full and job[1].role is Role.FIRST):
             return 0  # it will be refused
         may_fill_the_limit = not self.is_full and self._lent_urls >= self._pages_left
-        if may_fill_the_limit or (self._lent_batches >= self.ceiling and not host.down):
-            return time_left
-        return min(host.wait(monotonic()), time_left)
+        return time_left if may_fill_the_limit else min(host.wait(monotonic()), time_left)

@@ -10,11 +10,11 @@ from urllib.parse import quote, unquote_to_bytes
 
 from crawler.fetch.client import Request, Response, is_html
 from crawler.fetch.non_pages import BuildFolder, has_no_content
+from crawler.urls import PATH_PUNCTUATION
 
 _PAGE_ENDINGS = (".html", ".htm", ".xhtml")
 _DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt")
 _INDEX_FILES = ("index.html", "index.htm")
-_UNESCAPED = "/!$&'()*+,;=:@"
 _NAMES_A_CANONICAL = re.compile(rb"(?i)\brel\s*=\s*[\"']?canonical").search
 
 
@@ -55,7 +55,7 @@ class FolderClient:
 
     def spellings(self, file: Path) -> list[str]:
         """The URLs that lead to a file, the best first."""
-        url = self.address + quote(os.fsencode(file.relative_to(self.root).as_posix()), _UNESCAPED)
+        url = self.address + quote(os.fsencode(file.relative_to(self.root).as_posix()), PATH_PUNCTUATION)
         if file.name in _INDEX_FILES:
             return [url.removesuffix(file.name), url]
         return [url, url.removesuffix(".html")]

@@ -146,7 +146,7 @@ def one_of(*choices: str) -> Callable[[Any], str]:
 
 def web_address(value: Any) -> str:
     """A URL as people type it: `example.com` means https."""
-    from crawler.urls import normalize, without_password
+    from crawler.urls import normalize, without_password  # --help does without the URL parser
 
     typed = text(value).strip()
     try:
@@ -162,6 +162,6 @@ def web_address(value: Any) -> str:
 
 
 def host_and_port(value: Any) -> str:
-    from crawler.urls import authority_of
+    from crawler.urls import authority_of  # --help does without the URL parser
 
     return authority_of(web_address(value))

@@ -28,7 +28,7 @@ class ReadOptions(ConnectionOptions):
 
     def allows(self, source: str, url: str) -> bool:
         """Whether something read from the URL `source` may make us request `url`."""
-        from crawler.urls import authority_of, same_site
+        from crawler.urls import authority_of, same_site  # --help does without the URL parser
 
         return same_site(source, url) or authority_of(url) in self.host
 

@@ -20,10 +20,10 @@ from distributed import Future, KilledWorker
 from crawler import descriptors
 from crawler.errors import CrawlerError, UsageError
 from crawler.options.crawl import CrawlOptions
+from crawler.pools.dask_client import VERSION_NAME, check_version, connect, disconnect, list_workers
 from crawler.pools.pool import NotPortable
 from crawler.pools.quarantine import QuarantiningPool, WorkerLost
 from crawler.pools.relay import Sealed, relay
-from crawler.pools.scheduler import VERSION_NAME, check_version, connect, disconnect, list_workers
 from crawler.results import Reason
 from crawler.worker.messages import Batch, Visit
 

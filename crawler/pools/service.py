@@ -10,7 +10,7 @@ from typing import Any
 
 from crawler import descriptors
 from crawler.errors import CrawlerError
-from crawler.pools.limits import HARMLESS_SIZE, PARSE_SECONDS, ParseTimer, limit_memory
+from crawler.pools.parse_guard import HARMLESS_SIZE, PARSE_SECONDS, ParseTimer, limit_memory
 from crawler.pools.quick_aiohttp import load_ca_certificates
 from crawler.pools.wire import HEARTBEAT, Wire
 from crawler.worker.messages import Batch, Setup

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
-from crawler.report.changes import Changes
+from crawler.report.added_and_removed import Changes
 from crawler.report.findings import NOTES
 from crawler.report.holders import Route, pages_of
 from crawler.report.record import Record, Row

@@ -12,12 +12,12 @@ from string import Template
 from typing import Any, TextIO
 
 from crawler.dates import format_moment
+from crawler.report.added_and_removed import Changes, folder_pair
 from crawler.report.advice import ADVICE, Advice, plain_meaning
-from crawler.report.changes import Changes, folder_pair
 from crawler.report.findings import NOTES, PublishedSitemap, finding_meaning, finding_remedy, worst_first
 from crawler.report.holders import DEAD_LINKS, Holders, pages_of
 from crawler.report.record import Record, Row
-from crawler.report.survey import Survey, body_of
+from crawler.report.totals import Totals, body_of
 from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing, unpublished_starts
 from crawler.results import BROKEN_LINKS, FAILURES, Reason, Summary
 from crawler.version import __version__
@@ -34,8 +34,8 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def write_html(file: TextIO, record: Record, summary: Summary, sitemap: PublishedSitemap | None) -> None:
-    survey = Survey(record)
-    findings = sum(count for name, count in survey.findings.items() if name not in NOTES)
+    totals = Totals(record)
+    findings = sum(count for name, count in totals.findings.items() if name not in NOTES)
     verdict = audit_verdict(summary, sitemap, findings) if record.audit else crawl_verdict(summary)
     kind = "Sitemap audit" if record.audit else "Crawl report"
     words = verdict._asdict() | {"url": summary.url, "kind": kind, "version": __version__}
@@ -45,9 +45,9 @@ def write_html(file: TextIO, record: Record, summary: Summary, sitemap: Publishe
     before, after = (Template(part).substitute(fields) for part in _asset("page.html").split("$data"))
 
     file.write(before + '{"rows":[')
-    omitted = _write_rows(file, record, survey, Changes(summary))
-    facts = survey.charts() | _run_facts(summary) | _vocabulary(survey)
-    facts |= {"audit": record.audit, "omitted": omitted.most_common(), "slowest": sorted(survey.slowest)}
+    omitted = _write_rows(file, record, totals, Changes(summary))
+    facts = totals.charts() | _run_facts(summary) | _vocabulary(totals)
+    facts |= {"audit": record.audit, "omitted": omitted.most_common(), "slowest": sorted(totals.slowest)}
     file.write(f'],"facts":{_json(facts)}}}{after}')
 
 
@@ -78,12 +78,12 @@ def _run_facts(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _vocabulary(survey: Survey) -> dict[str, Any]:
+def _vocabulary(totals: Totals) -> dict[str, Any]:
     """The words for reasons, findings and notes, and which reasons belong together."""
     remarks = [
-        {"name": name, "count": survey.findings[name], "isNote": name in NOTES}
+        {"name": name, "count": totals.findings[name], "isNote": name in NOTES}
         | {"meaning": finding_meaning(name), "remedy": finding_remedy(name)}
-        for name in worst_first(survey.findings)
+        for name in worst_first(totals.findings)
     ]
     return {
         "remarks": remarks,
@@ -95,9 +95,9 @@ def _vocabulary(survey: Survey) -> dict[str, Any]:
     }
 
 
-def _write_rows(file: TextIO, record: Record, survey: Survey, changes: Changes) -> Counter[str]:
+def _write_rows(file: TextIO, record: Record, totals: Totals, changes: Changes) -> Counter[str]:
     """Writes the MAX_ROWS most telling rows, with the values that data.js reads. Returns the rest, by reason."""
-    room = Counter(_rank(row, survey, changes) for row in record.rows())
+    room = Counter(_rank(row, totals, changes) for row in record.rows())
     left = MAX_ROWS
     for rank in sorted(room):
         room[rank] = min(room[rank], left)
@@ -108,14 +108,14 @@ def _write_rows(file: TextIO, record: Record, survey: Survey, changes: Changes) 
     groups: dict[int, int] = {}  # a small number for each repeated body
     separator = "\n"
     for row in record.rows():
-        rank = _rank(row, survey, changes)
+        rank = _rank(row, totals, changes)
         if not room[rank]:
             omitted[row.reason] += 1
             continue
         room[rank] -= 1
         *shown, is_kept, _ = row
         body = body_of(row)
-        group = groups.setdefault(body, len(groups) + 1) if body in survey.repeated else 0
+        group = groups.setdefault(body, len(groups) + 1) if body in totals.repeated else 0
         values: list[object] = [visible(value) if isinstance(value, str) else value for value in shown]
         values += int(is_kept), group
         if row.url in holders.traced:
@@ -137,14 +137,14 @@ def _most_named(holders: Holders) -> int:
     return max(1, bisect_right(range(1, MAX_HOLDERS + 1), MAX_HOLDERS, key=total))
 
 
-def _rank(row: Row, survey: Survey, changes: Changes) -> int:
+def _rank(row: Row, totals: Totals, changes: Changes) -> int:
     """Which rows get a place first, when there are too many."""
-    if row.url in survey.slowest:
+    if row.url in totals.slowest:
         return 0
     if row.outcome == "failed" or (row.finding and row.finding not in NOTES) or row.url in changes.removed:
         return 1
     if row.outcome == "listed":
-        is_in_a_view = row.target or row.kept or body_of(row) in survey.repeated
+        is_in_a_view = row.target or row.kept or body_of(row) in totals.repeated
         return 2 if is_in_a_view else 4
     return 5 if row.reason in _BULK else 3
 

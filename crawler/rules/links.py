@@ -10,7 +10,7 @@ from itertools import filterfalse
 from typing import Any
 
 from crawler.rules.parameters import ParameterFilter, has_session_in_path
-from crawler.urls import origin_of, resolve, target_of, without_password
+from crawler.urls import UNRESERVED, origin_of, resolve, target_of, without_password
 
 INVALID = "invalid:"  # marks an href that is no URL, so that it can be reported like one
 _IGNORED = "-"  # stands for an href that leads to no web page
@@ -22,7 +22,7 @@ _CACHED_QUERIES = 2000
 _CACHED_LENGTH = 300
 
 # An href that needs no parser: an optional root or climb, then plain characters. Dot segments are checked apart.
-_PLAIN = re.compile(r"(/|(?:\.\./)*+)([A-Za-z0-9_~-][A-Za-z0-9_~./-]*+)").fullmatch
+_PLAIN = re.compile(rf"(/|(?:\.\./)*+)((?!\.)[{UNRESERVED}][{UNRESERVED}/]*+)").fullmatch
 _BLANK_BEFORE_HASH = re.compile(r"#(?<=[\x00- ]#)").search
 _SAME_ON_EVERY_PAGE = re.compile(r"/|https?://").match
 _SAME_IN_A_FOLDER = re.compile(r"(?!https?:)[\w.%]", re.IGNORECASE).match

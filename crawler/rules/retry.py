@@ -23,6 +23,11 @@ class Fault(NamedTuple):
     retry_after: float = 0.0
 
     @property
+    def says_busy(self) -> bool:
+        """Whether the host says that a later request will be answered."""
+        return self.status == 429 or self.retry_after > 0
+
+    @property
     def is_refusal(self) -> bool:
         """Whether this is how a host under load answers."""
         return self.status in (403, 429, 503) or self.kind == "timeout"
@@ -41,16 +46,16 @@ def retry_delay(fault: Fault, failures: int, host_throttles: bool = False) -> fl
     """Seconds to wait after this many `failures` of one URL in a row. None if it is time to give up."""
     if fault.kind in _LASTING_KINDS or fault.retry_after * failures > LONGEST_WAIT:
         return None
-    if fault.status == 429 or fault.retry_after or (host_throttles and fault.status and fault.is_refusal):
+    if fault.says_busy or (host_throttles and fault.status and fault.is_refusal):
         retries = THROTTLED_RETRIES
     else:
         retries = 0 if fault.status == 403 else RETRIES
     return max(fault.retry_after, back_off(failures)) if failures <= retries else None
 
 
-def back_off(failures: int) -> float:
+def back_off(failures: int, longest: float = LONGEST_BACK_OFF) -> float:
     """Seconds to wait after this many failures in a row."""
-    return min(FIRST_BACK_OFF * 2.0 ** min(failures - 1, 16), LONGEST_BACK_OFF)
+    return min(FIRST_BACK_OFF * 2.0 ** min(failures - 1, 16), longest)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float:

@@ -20,8 +20,8 @@ from crawler.results import Reason
 from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.masking import words_of
-from crawler.worker.directives import DirectiveReader
 from crawler.worker.messages import Batch, Facts, Order
+from crawler.worker.page_rules import DirectiveReader
 from crawler.worker.validators import validators_of
 
 _DOCUMENT = re.compile(

@@ -104,6 +104,8 @@ class Visit(NamedTuple):
     """The transient error in whose place the facts of an earlier run stand."""
     has_expired: bool = False
     """The URL has failed in too many runs in a row to keep its entry."""
+    robots_txt: str = ""
+    """The text, for an order with `is_robots`."""
 
     @classmethod
     def failure(cls, reason: Reason, detail: str = "") -> "Visit":

@@ -6,8 +6,8 @@ from zlib_ng.zlib_ng import crc32
 
 from crawler.fetch.client import Response
 from crawler.rules.directives import header_links
-from crawler.worker.directives import Directives
 from crawler.worker.messages import Validators
+from crawler.worker.page_rules import Directives
 
 # Apache adds the coding to an ETag when it compresses, and then does not know that tag again.
 _CODING_SUFFIX = re.compile(r'-(?:gzip|br|deflate|zstd)(?="$)')

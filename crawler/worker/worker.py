@@ -85,16 +85,22 @@ class Worker:
         response = await self._client.fetch(request)
         if response.status == 304 and validators and brings_new_directives(response, validators):
             await asyncio.sleep(gap)
-            response = await self._client.fetch(Request(url, None, True, gap=gap))
+            response = await self._fetch_extra(Request(url, None, True, gap=gap))
         if 300 < response.status < 400:
             return await self._follow_back(request, response, order.cookie_loop or (url,))
+        return response
+
+    async def _fetch_extra(self, request: Request) -> Response:
+        """A request that the coordinator has not counted, so the gap after it is kept here."""
+        response = await self._client.fetch(request)
+        await asyncio.sleep(request.gap)
         return response
 
     async def _follow_back(self, request: Request, first: Response, loop: tuple[str, ...]) -> Response:
         """A site that redirects back to the same URL insists on a cookie or a session id: let it have them."""
         clean = self._examiner.clean
         try:
-            end, last = await follow_redirects(self._client.fetch, request, first, lambda url: clean(url) in loop)
+            end, last = await follow_redirects(self._fetch_extra, request, first, lambda url: clean(url) in loop)
         except TooManyRedirects:
             return first
         return last if clean(end) == request.url else first
@@ -121,7 +127,7 @@ class Worker:
     async def _read_robots(self, url: str) -> Visit:
         response, text = await download_robots(self._client, url)
         refused = _refused(response, 0.0, 0.0) if response.status != 403 else None
-        return refused or Visit(Facts(response.status, data=text))
+        return refused or Visit(Facts(response.status), robots_txt=text)
 
 
 def _refused(response: Response, seconds: float, waited: float) -> Visit | None:

@@ -47,9 +47,9 @@ def simulate(server, urls):
             night.slow_downs += health.answered(url, True, now)
             night.given_up.update(health.take_final(lent_at))
         while health.wants_check(is_idle=not queue):
-            control = health.begin_check(now)
-            while control and (fault := ask(control)) and (wait := health.check_failed(fault, now)) is not None:
-                now += wait
+            health.begin_check(now)
+            while (control := health.next_control()) and (fault := ask(control)):
+                now += health.check_failed(fault, now) or 0
             night.slow_downs += health.end_check(now)
             night.given_up.update(health.take_final(now))
         queue.extend(health.take_retries())
@@ -110,3 +110,36 @@ def test_refusals_that_pass_on_a_retry_slow_the_host_down():
 def test_the_retries_of_one_page(fault, requests):
     night = simulate(lambda url, now: fault if url == "bad0" else None, shuffled(5, 1, 1))
     assert (night.requests["bad0"], night.given_up) == (requests, {"bad0"})
+
+
+def test_a_control_page_that_has_broken_does_not_condemn_the_host():
+    def server(url, now):
+        return Fault(503) if url.startswith("bad") or (url == "good9" and now > 0.115) else None
+
+    night = simulate(server, [*shuffled(10, 10, 0), "last"])
+    assert (night.is_down, "last" in night.answered) == (False, True)
+
+
+def test_a_page_that_crashes_the_backend_is_not_asked_for_ever():
+    down_until = 0.0
+
+    def server(url, now):
+        nonlocal down_until
+        if url.startswith("bad"):
+            down_until = now + 1.5
+        return Fault(503) if now < down_until else None
+
+    night = simulate(server, shuffled(30, 3, 1))
+    assert night.given_up >= {"bad0", "bad1", "bad2"}
+    assert night.requests["bad0"] <= 12
+
+
+def test_pages_that_always_refuse_do_not_excuse_us_from_a_retry_after():
+    health = Health()
+    health.answered("home", True, 0)
+    for now in (1, 2):
+        health.failed("old", Fault(503, retry_after=5), "old", now)
+    health.begin_check(2)
+    health.end_check(2)
+    assert health.failed("older", Fault(503, retry_after=5), "older", 3).pause == 0
+    assert health.failed("new", Fault(429, retry_after=15), "new", 3).pause == 15

@@ -1,10 +1,12 @@
 """robots.txt, waits and refusals, against real servers."""
 
 import subprocess
+import time
+from itertools import pairwise
 
 import pytest
 from crawls import leaves, tree
-from loopback import Reply, cli, command, html, plain
+from loopback import Reply, cli, command, html, moved, plain
 
 import crawler
 
@@ -78,3 +80,30 @@ def test_a_handler_that_changes_the_summary_changes_nothing_else(serve, crawl):
 def test_a_seed_that_is_no_url_is_named(serve, tmp_path, seed):
     result = cli("crawl", serve(leaves("/")).url, "-o", tmp_path, "--seed", seed)
     assert (result.returncode, result.stderr.split(":")[:2]) == (2, ["Error", " --seed"])
+
+
+def test_an_outage_just_after_the_start_page_is_waited_out(serve, crawl, monkeypatch):
+    monkeypatch.setattr("crawler.engine.health.PATIENCE", 60)
+
+    def until_the_start_page_is_back(reply):
+        return lambda hit: reply if len(site.hits) == 2 or site.counts["/"] > 3 else Reply(status=502)
+
+    site = serve(tree(11, until_the_start_page_is_back))
+    assert len(crawl(site).listed) == 11
+
+
+def test_concurrency_holds_for_the_robots_txt_of_many_hosts(serve, crawl):
+    site = serve({"/robots.txt": lambda hit: time.sleep(0.02) or plain("")})
+    port = site.server_port
+    site.pages["/"] = html(*(f"//h{n}.site.test:{port}/" for n in range(10)))
+    outcome = crawl(site, f"http://site.test:{port}/", subdomains=True, resolve=f"*:{port}:127.0.0.1", concurrency=2)
+    assert (outcome.summary.listed, site.most_busy) == (11, 2)
+
+
+def test_crawl_delay_holds_after_a_cookie_redirect(serve, crawl):
+    gate = moved("/a", 302, **{"Set-Cookie": "ok=1"})
+    pages = {"/": html("/a", "/b"), "/a": lambda hit: html() if hit.headers["Cookie"] else gate, **leaves("/b")}
+    site = serve(pages | {"/robots.txt": plain("User-agent: *\nCrawl-delay: 0.2")})
+    assert len(crawl(site).listed) == 3
+    times = [hit.at for hit in site.hits if hit.target in ("/a", "/b")]
+    assert min(later - earlier for earlier, later in pairwise(times)) > 0.19

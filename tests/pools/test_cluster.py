@@ -49,7 +49,7 @@ def empty(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def time_to_connect(monkeypatch):
     """A short timeout in these tests is for the wait for workers, not for connecting on a busy machine."""
-    from crawler.pools.scheduler import connect
+    from crawler.pools.dask_client import connect
 
     monkeypatch.setattr("crawler.pools.cluster.connect", lambda address, timeout: connect(address, 60))
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from reports import SITE, Written, page
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.report import Report, holders, survey, webpage
+from crawler.report import Report, holders, totals, webpage
 from crawler.report.advice import ADVICE, plain_meaning
 from crawler.report.findings import FINDINGS, NOTES, finding_meaning
 from crawler.results import Page, Pattern, Reason, Summary
@@ -190,7 +190,7 @@ def test_audit(tmp_path):
 
 def test_past_its_limit_the_page_prefers_problems_and_still_counts_all(tmp_path, monkeypatch):
     monkeypatch.setattr(webpage, "MAX_ROWS", 5)
-    monkeypatch.setattr(survey, "SLOWEST", 1)
+    monkeypatch.setattr(totals, "SLOWEST", 1)
     pages = [Page(f"https://other.example/{n}", reason=Reason.OTHER_SITE) for n in range(9)]
     pages += [page(f"/{n}", seconds=n + 1) for n in range(9)]
     pages += [page("/hidden", Reason.NOINDEX), page("/gone", Reason.BROKEN)]

@@ -22,7 +22,7 @@ _NOT_OF_THE_SITE = {Reason.OTHER_SITE, Reason.INVALID_URL, Reason.TOO_LONG}
 _BODY_BUCKETS = 256
 
 
-class Survey:
+class Totals:
     """The figures behind the charts. Depths and folders are counted as [listed, skipped, failed]."""
 
     def __init__(self, record: Record) -> None:
