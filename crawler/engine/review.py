@@ -165,6 +165,9 @@ class Review:
                     yield record
 
         sample = smallest(news())
+        if sample and not (self._state and self._state.has_history):  # so a rewritten page shows only by its new links
+            sources = {record.source for record in sample}
+            sample += [record for record in self._unconfirmed() if record.url in sources]
         for origin in sorted(added_on):
             await self._doubt_robots(origin)
         return [record for record in sample if record.url not in self._replaced]
@@ -202,20 +205,20 @@ class Review:
     def _is_leaving(self, record: Record, reason: Reason | None) -> bool:
         return reason is not None and reason not in _NOT_THE_SITES_WORD and record.url in self._previous
 
+    def _fresh(self) -> Iterator[Record]:
+        """The answers that the site gave in this run."""
+        return (record for record in self._judge.records if record.status and not (record.trusted or record.kept))
+
     def _unconfirmed(self) -> Iterator[Record]:
-        """The answers that the site gave in this run, and only once."""
-        for record in self._judge.records:
-            if record.status and not (record.trusted or record.kept) and record.url not in self._looked_at:
-                yield record
+        return (record for record in self._fresh() if record.url not in self._looked_at)
 
     async def _look_again(self, records: Iterable[Record], needs_content: bool = False) -> None:
         """Takes a second look at `records`, and then at all answers like those of them that were odd."""
         await self._look_at_blocks(records, needs_content)
-        if self._odd_answers:
-            odd = self._odd_answers
-            await self._look_at_blocks(
-                each for each in self._unconfirmed() if any(may_be_same_answer(each, one) for one in odd)
-            )
+        if odd := self._odd_answers:
+            # Even those that were given twice: no control reveals a fault that spares the only pages that have worked.
+            alike = (each for each in self._fresh() if any(may_be_same_answer(each, one) for one in odd))
+            await self._look_at_blocks(each for each in alike if each.url not in self._replaced)
             self._odd_answers = []
 
     async def _look_at_blocks(self, records: Iterable[Record], needs_content: bool = False) -> None:

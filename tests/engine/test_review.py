@@ -21,10 +21,10 @@ def little_patience(quick_retries, monkeypatch):
 class Cron:
     """Runs one command night after night."""
 
-    def __init__(self, serve, folder, pages, robots="", has_state=False):
-        self.nights, self._out = Nights(pages, robots), folder / "out"
+    def __init__(self, serve, folder, pages, robots="", has_state=False, has_etags=False, **options):
+        self.nights, self._out = Nights(pages, robots, has_etags), folder / "out"
         self._site = serve(self.nights.routes)
-        self._options = {"processes": 0, "state": folder / "state.db" if has_state else None}
+        self._options = {"processes": 0, "state": folder / "state.db" if has_state else None, **options}
         self.summary = None
 
     def run(self, *fault, **how):
@@ -52,14 +52,15 @@ def test_a_bad_night_gives_the_true_set_or_keeps_the_entries(serve, tmp_path, mo
     pages[address.format(1)].body += '<a href="/private">x</a><a href="/gone">x</a><a href="/old">x</a>'
     pages |= {"/private": article("private"), "/old": moved("/")}
     monkeypatch.setattr("crawler.judge.novelty.WARM_UP_BYTES", dice.choice([0, 10**6]))
-    cron = Cron(serve, tmp_path, pages, "User-agent: *\nDisallow: /private", has_state)
+    has_etags, revisit = dice.random() < 0.3, dice.choice([None, None, 3]) if has_state else None
+    cron = Cron(serve, tmp_path, pages, "User-agent: *\nDisallow: /private", has_state, has_etags, revisit=revisit)
     assert (cron.run(), cron.published) == (0, truth)
 
     fault = sorted(FAULTS)[seed % len(FAULTS)]
     first = dice.choice([dice.randrange(4), dice.randrange(size // 4), dice.randrange(size + 8)])
     length, public = dice.choice([1, 2, 6, 30, 10**9, 10**9]), dice.choice([(), (), ("/", "/robots.txt")])
     status = cron.run(fault, first, length, public)
-    night = f"{fault} {first=} {length=} {public=} {size=} {address} {links=} {has_state=} {status=}"
+    night = f"{fault} {first=} {length=} {public=} {size=} {address} {links=} {has_state=} {revisit=} {status=}"
     assert truth.items() <= cron.published.items(), night
     assert status or cron.published == truth, night
     assert not any((cron.summary.changes or {}).values()) or status, night
@@ -76,6 +77,21 @@ def test_a_first_run_gives_the_true_set_or_nothing(serve, tmp_path, fault, lengt
         assert not (tmp_path / "out" / "sitemap.xml").exists()
     else:
         assert cron.published == dict.fromkeys(cron.nights.pages)
+
+
+def test_a_fault_that_spares_the_start_page_and_ends_among_the_second_looks(serve, tmp_path):
+    cron = Cron(serve, tmp_path, tree_of_articles(20, links=20), concurrency=1)
+    cron.run()
+    for length in range(22, 50, 3):
+        status = cron.run("challenge-202", 1, length, public=("/", "/robots.txt"))
+        assert cron.published == dict.fromkeys(cron.nights.pages), (length, status)
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+def test_the_links_of_one_odd_answer_add_nothing(serve, tmp_path, has_state):
+    cron = Cron(serve, tmp_path, tree_of_articles(20, links=20), has_state=has_state)
+    cron.run()
+    assert (cron.run("maintenance-with-links", 10, 1), cron.published) == (0, dict.fromkeys(cron.nights.pages))
 
 
 @pytest.mark.parametrize("has_state", [True, False])

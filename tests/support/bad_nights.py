@@ -3,9 +3,11 @@
 import gzip
 import random
 import re
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 from urllib.parse import quote
+from zlib import crc32
 
 from loopback import Reply, html, moved, plain
 
@@ -99,7 +101,8 @@ FAULTS = {
 class Nights:
     """Answers for `pages`, except while a fault lasts. Pass `routes` to the fixture `serve`."""
 
-    def __init__(self, pages, robots=""):
+    def __init__(self, pages, robots="", has_etags=False):
+        self._has_etags = has_etags
         self.pages, self._robots = pages, plain(robots) if robots else Reply(status=404)
         self.routes = {"*": self._answer, "/robots.txt": self._answer}
         self.begin()
@@ -117,4 +120,8 @@ class Nights:
             own = self._robots
         if self._fault and number in self._during and hit.target not in self._public:
             return FAULTS[self._fault](hit, own)
-        return own(hit) if callable(own) else own
+        if not self._has_etags or own.status != 200:
+            return own
+        tag = {"ETag": f'"{crc32(own.body.encode())}"'}
+        is_unchanged = hit.headers.get("If-None-Match") == tag["ETag"]
+        return Reply(status=304, headers=tag) if is_unchanged else replace(own, headers=tag)
