@@ -1,7 +1,7 @@
 """The independent count: which URLs the sitemap of a folder of files should hold.
 
 It walks the files with the standard library and shares no code with crawler. It knows only the rules that matter on
-documentation sites: robots.txt, noindex, nofollow, canonical, instant refresh and index.html twins.
+documentation sites: robots.txt, noindex, nofollow, canonical, instant refresh, and that a file has one address.
 """
 
 import hashlib
@@ -74,7 +74,10 @@ def walk(root: Path) -> list[str]:
         fresh = {link for link in links - seen if link.startswith("/")}
         seen |= fresh
         queue += fresh
-    return sorted(path for path in listed if not (path.endswith("/index.html") and path[:-10] in listed))
+    address_of: dict[Path, str] = {}
+    for path in sorted(listed, key=lambda path: (path.count("="), len(path), path)):
+        address_of.setdefault(_file(root, path), path)
+    return sorted(address_of.values())
 
 
 def _visit(root: Path, path: str) -> tuple[set[str], bool]:

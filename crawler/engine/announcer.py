@@ -56,7 +56,8 @@ class Announcer:
             self._tell_crawled(page)
         if reason in GROUPED:
             assert reason
-            page.pattern = self._counters.count_in_pattern(pattern_of(page.url, reason, self._addresses), page)
+            pattern = pattern_of(page.url, reason, page.target, self._addresses)
+            page.pattern = self._counters.count_in_pattern(pattern, page)
         self._counters.count_verdict(page, record)
         self._previous.note(page)
         if self._state and record:

@@ -18,6 +18,7 @@ from crawler.urls import target_of
 MOST_PARAMETER_SETS = 5000  # bounds memory; URLs with further sets are left to the budget of barren pages
 MOST_SHAPES = 1000
 _LONGEST_TRAIL = 8  # parameter sets that get the credit for one page
+_RELEASED_AT_ONCE = 5000  # bounds memory; the next round gives out the rest
 _RANKS = 2**32  # a URL's rank is its checksum, so each run takes the same sample
 _NO_ANSWER = FAILURES | NOT_REACHED | {Reason.PAGE_LIMIT}
 
@@ -31,7 +32,7 @@ class Holding:
         self._heaps = DiskHeaps[Via]()  # one for each parameter set, and one for each area
         self._samples: dict[str, ParameterSample] = {}
         self._budgets: dict[str, Budget] = {}
-        self._held_for_sample, self._held_for_budget = Seen(200_000), Seen(200_000)
+        self._held_for_sample, self._held_for_budget = Seen(50_000), Seen(50_000)
         self._set_aside: dict[str, set[str]] = {}  # the parameter sets of which each area's heap has been cleared
         self._traps = Traps(set(), set(), set())
 
@@ -71,7 +72,7 @@ class Holding:
                 if earlier != name and not self._samples[earlier].pays:
                     self._samples[earlier].pays = True
                     to_release.append(earlier)
-        return [job for name in to_release for job in self._heaps.drain(name)]
+        return [job for name in to_release for job in self._heaps.pop(name, _RELEASED_AT_ONCE)]
 
     def trail_after(self, job: Job, finding: Finding) -> Trail | None:
         """The trail for the links of a page."""

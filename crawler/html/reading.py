@@ -180,7 +180,7 @@ def _items(url: str, links: list[str]) -> list[int]:
         link_path, _, link_query = link.partition("?")
         pairs = _pairs(link_query)
         if link_path == path:  # one script may show both a list and its items
-            is_item = _names_another_page(pairs, own_pairs)
+            is_item = bool(pairs) and _names_another_page(pairs, own_pairs)
         else:
             is_item = link_path.translate(_NO_DIGITS) != own_shape and not path.startswith(link_path)
         if is_item and own_address not in link_query.replace("/", "%2F"):

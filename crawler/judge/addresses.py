@@ -19,6 +19,7 @@ _SEPARATOR = re.compile("[&;]")
 _SLASHES = re.compile("//+")
 _NUMBER = re.compile(r"-?\d+")
 _TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{6,}").search
+_ESCAPES = re.compile("((?:%[0-9A-F]{2})+)")
 _VARYING = re.compile(r"[A-Za-z]*\d[A-Za-z0-9]*(?:-\d+)*")  # a number, a date or a token
 
 
@@ -74,23 +75,27 @@ def is_pager(url: str) -> bool:
 def looks_generated(url: str) -> bool:
     """Whether its folders hold a token, or repeat as they do when relative links pile up."""
     folders = target_of(url).strip("/").split("/")[:-1]
-    return len(set(folders)) < len(folders) or any(map(_TOKEN, folders))
+    return len(set(folders)) < len(folders) or any(_TOKEN(unquote(folder)) for folder in folders)
+
+
+def top_of(url: str) -> str:
+    """The name of the top folder or file, with `*` for numbers and tokens."""
+    return _with_stars(target_of(url).partition("?")[0].lstrip("/").partition("/")[0])
 
 
 def area_of(url: str) -> str:
-    """The origin and the top folder or file, with `*` for numbers and tokens."""
-    top = target_of(url).partition("?")[0].lstrip("/").partition("/")[0]
-    return f"{origin_of(url)}/{_VARYING.sub('*', top)}"
+    """The origin and the top folder or file."""
+    return f"{origin_of(url)}/{top_of(url)}"
 
 
 def shape_of(url: str) -> str:
     """`url` with `*` for numbers and tokens."""
-    return origin_of(url) + _VARYING.sub("*", target_of(url)).replace("-*", "*")
+    return origin_of(url) + _with_stars(target_of(url)).replace("-*", "*")
 
 
 def numbers_in(url: str) -> list[int]:
     """Ordered so that a later date or page gives a greater list: a year comes first."""
-    target = re.sub(r"(?<=[\w])-", " ", target_of(url))
+    target = re.sub(r"(?<=\w)-", " ", unquote(target_of(url)))
     return sorted((int(number[:20]) for number in _NUMBER.findall(target)), key=lambda number: abs(number) < 1000)
 
 
@@ -130,6 +135,13 @@ class Addresses:
         is_in_folder = "/" in target_of(url).partition("?")[0].strip("/")
         folder = area_of(url) if is_in_folder else origin_of(url)
         return f"{folder}/*?{'&'.join(f'{name}=' for name in names)}"
+
+
+def _with_stars(text: str) -> str:
+    if "%" not in text:
+        return _VARYING.sub("*", text)
+    parts = _ESCAPES.split(text)  # the digits of an escape are no number
+    return "".join(part if part.startswith("%") else _VARYING.sub("*", part) for part in parts)
 
 
 def _name_of(part: str) -> str:

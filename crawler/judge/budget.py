@@ -8,7 +8,7 @@ FIRST_BUDGET = 300  # requests; a smaller set of barren pages is always crawled 
 REFILL = 10  # for each find, so a catalogue may have ten bare pages for each real one
 LEAST_AFTER_A_FIND = 200
 MOST_BUDGET = 5000  # a trap beside a large catalogue must not inherit all its credit
-SMALLEST_ROUND = 8
+SMALLEST_ROUND = 32  # each round ends with an idle network
 SCOUTING_ROUNDS = 36  # past the last find; a calendar is followed for three empty years
 MOST_SHAPES = 6  # of URL whose greatest and least numbers are followed
 

@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from crawler.html.content import PARAGRAPH, SUBSTANTIAL, Content
-from crawler.judge.addresses import first_page_of, is_numbered, is_pager
+from crawler.judge.addresses import first_page_of, is_numbered, is_pager, looks_generated
 from crawler.judge.members import Member
 from crawler.spill.hashes import RecentSet
 from crawler.spill.seen import Seen
 
 ENOUGH_TEASERS = 3  # fewer new links are controls, such as "Previous" or "Clear filters"
 FULL_LIST = 8  # items; a box of related pages has fewer
-_MOST_PARAGRAPHS = 100_000  # bounds memory
+_MOST_PARAGRAPHS = 50_000  # bounds memory
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -32,7 +32,7 @@ class Group:
         self.first_listed: str | None = None
         self._first_title: str | None = None
         self._shown = RecentSet()  # hashes of content
-        self._facts = RecentSet()  # hashes of all else; a group may have a million members
+        self._facts = RecentSet(50_000)  # hashes of all else; a group may have a million members
         self._shortest_page: dict[int, int] = {}  # for each paragraph, the length of the shortest page with it
         self._filters: set[str] = set()  # parameters that have picked from the items of the list
 
@@ -67,7 +67,8 @@ class Group:
             new_items = len(self._shown.absent(items) - (self._template if len(member.parameters) > 1 else set()))
             new_teasers = len(content.unseen(teasers, self._shown))
 
-        if is_further_page or is_numbered(member.parameters) or self._knows("gave items", member.names):
+        may_be_pager = is_numbered(member.parameters) or self._knows("gave items", member.names)
+        if is_further_page or (may_be_pager and not (member.is_in_trap and looks_generated(member.url))):
             return new_items > 0 or new_teasers >= ENOUGH_TEASERS
         if self._repeats_description(content):  # a product's variant may show other related products
             return new_items >= FULL_LIST

@@ -22,7 +22,7 @@ from crawler.urls import origin_of
 from crawler.worker.messages import Visit
 
 _PLAIN_PAGE, _NO_PAGE, _DEAD_END = Finding(is_page=True), Finding(), Finding(is_dead_end=True)
-_SMALL_SET = 200_000  # URLs that a side set holds in its quick form
+_SMALL_SET = 50_000  # URLs that a side set holds in its quick form
 
 
 class Judge:
@@ -68,7 +68,7 @@ class Judge:
         finding = self._finding(record, is_page)
         if finding.is_page and "?" in visit.links_to_follow:
             self._endorse(job, finding, visit.links_to_follow)
-        if finding.is_barren:
+        if record.content and not finding.new_marks:  # a copy in a manual's version too
             self._barren.add(record.url)
         if visit.trusted:
             self._trusted.add(record.url)
@@ -177,8 +177,8 @@ class Judge:
             self.some_not_reached |= reason in NOT_REACHED and not record.has_expired
 
     def _note_control(self, record: Record) -> None:
-        """Keeps the first page, the second, the fourth and so on."""
-        if record.size and not (record.trusted or record.kept):
+        """Keeps the first page that was read, the second, the fourth and so on. Mere bytes change with each token."""
+        if record.content and not (record.trusted or record.kept):
             origin = origin_of(record.url)
             self._pages[origin] += 1
             if self._pages[origin].bit_count() == 1:

@@ -2,19 +2,33 @@
 
 from shlex import quote
 
-from crawler.judge.addresses import Addresses, area_of, is_paging
+from crawler.judge.addresses import Addresses, parameters_of, top_of
 from crawler.results import Pattern, Reason
 from crawler.urls import target_of
 
 GROUPED = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.PARAMETER, Reason.TRAP, Reason.SOFT_404})
 
 
-def pattern_of(url: str, reason: Reason, addresses: Addresses) -> Pattern:
+def pattern_of(url: str, reason: Reason, stands_for: str | None, addresses: Addresses) -> Pattern:
     """The group of a URL that was left out for one of the reasons in GROUPED. Its counts are still 0."""
-    area = target_of(area_of(url))
-    glob = area.rstrip("*") + "*" if area != "/" else "/?*" if "?" in url else target_of(url)
     parameter_set = addresses.parameter_set(url)
-    names = [name for name, value in sorted(addresses.parameters(url), key=lambda pair: is_paging(*pair)) if name]
-    if parameter_set and names and reason not in (Reason.TRAP, Reason.SOFT_404):
-        return Pattern(target_of(parameter_set), reason, f"--keep-param {quote(names[0])}", url)
+    is_only_respelled = stands_for is not None and sorted(parameters_of(stands_for)) == sorted(parameters_of(url))
+    if parameter_set and reason not in (Reason.TRAP, Reason.SOFT_404) and not is_only_respelled:
+        name = target_of(parameter_set)
+        kept = name.partition("?")[2].removesuffix("=").split("=&")
+        if all(kept):  # a value without a name cannot be kept by name
+            return Pattern(name, reason, " ".join(f"--keep-param {quote(each)}" for each in kept), url)
+    glob = _glob_for(url)
     return Pattern(glob, reason, f"--trust {quote(glob)}", url)
+
+
+def _glob_for(url: str) -> str:
+    """Matches its top folder or file, but not the whole site."""
+    target = target_of(url)
+    path = target.partition("?")[0]
+    start = path[: len(path) - len(path.lstrip("/"))] + top_of(url)
+    if path == "/":
+        return "/?*" if "?" in target else "/"
+    if start == "/*":  # a number, such as a year
+        start = "/" + path.split("/")[1]
+    return start.rstrip("*") + "*"

@@ -3,7 +3,7 @@
 "No events" is new on the first month of a calendar, and "Sign in" on the first of many forms.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -32,18 +32,18 @@ class ShortTexts:
     def __init__(self) -> None:
         self._claims = DiskQueue[_Claim](200)
         self._showings = Repeats()
-        self._claimed_by: dict[int, int] = {}  # the hash of the URL that claimed a block last
+        self._claimed_by: dict[int, int] = {}  # the identity of the member that claimed a block last
 
     def claim(self, member: Member, blocks: dict[int, int], figures: set[int], otherwise: Junk) -> None:
         """`blocks` and `figures` are new in the member's group."""
         longest = sorted(blocks.items(), key=itemgetter(1, 0))[-_BLOCKS_COUNTED:]
-        names = member.names
-        own_blocks = {hash((block, names)): length for block, length in longest}
-        own_figures = [hash((figure, names)) for figure in sorted(figures)[:_BLOCKS_COUNTED]]
+        siblings = _siblings_of(member)
+        own_blocks = {hash((block, siblings)): length for block, length in longest}
+        own_figures = [hash((figure, siblings)) for figure in sorted(figures)[:_BLOCKS_COUNTED]]
         self._claims.append(_Claim(member.url, otherwise, own_blocks, own_figures))
         if len(self._claimed_by) > _MOST_CLAIMS:
             self._claimed_by.clear()
-        claimant = hash(member.url)
+        claimant = _identity(member)
         for key in (*own_blocks, *own_figures):
             self._showings.add(key)
             self._claimed_by[key] = claimant
@@ -52,9 +52,9 @@ class ShortTexts:
         """Counts the claimed content that this member has too."""
         if not self._claimed_by:
             return
-        names, itself = member.names, hash(member.url)
+        siblings, itself = _siblings_of(member), _identity(member)
         for mark in (*content.blocks, *content.figures):
-            key = hash((mark, names))
+            key = hash((mark, siblings))
             if self._claimed_by.get(key, itself) != itself:
                 self._showings.add(key)
 
@@ -69,3 +69,13 @@ class ShortTexts:
 
     def close(self) -> None:
         self._claims.close()
+
+
+def _siblings_of(member: Member) -> Hashable:
+    """Equal for URLs with the same parameters, or else for those in equally many folders."""
+    return member.names or member.url.rstrip("/").count("/")
+
+
+def _identity(member: Member) -> int:
+    """A trap may copy a real page to many paths, and that must not count against the page."""
+    return member.content.digest if member.content and not member.parameters else hash(member.url)

@@ -5,8 +5,9 @@ from datetime import date, timedelta
 from urllib.parse import parse_qsl
 
 import pytest
-from crawls import canonical, leaves, locs_in, prose
+from crawls import canonical, leaves, locs_in, prose, run_crawl
 from loopback import Reply, html, moved
+from site_parts import text
 
 import crawler
 
@@ -109,3 +110,14 @@ def test_honest_pagination_and_catalogues_are_never_cut(crawl):
         links = ("/cat?a={}&b={}&c={}".format(*each) for each in near)
         pages[f"/cat?a={a}&b={b}&c={c}"] = html(*links, body=prose(f"9{a}{b}{c}"))
     assert crawl(pages).listed == set(pages)
+
+
+def test_a_folder_that_holds_itself_loses_none_of_its_pages(serve, tmp_path):
+    def folder(hit):
+        name = hit.target.rpartition("/")[2]
+        if not hit.target.startswith("/d/") or len(name) > 1:
+            return Reply(status=404)
+        return html(body=text(name, 20)) if name else html(*"abcdefghij", "loop/", body=text("index"))
+
+    listed = run_crawl(serve({"/": html("/d/"), "*": folder}), tmp_path).listed
+    assert listed == {"/", "/d/", *(f"/d/{name}" for name in "abcdefghij")}

@@ -1,6 +1,9 @@
 """One page, one URL."""
 
+from crawls import locs_in
 from loopback import html
+
+import crawler
 
 
 def test_twin_stays_if_its_folder_is_not_listed(crawl):
@@ -10,3 +13,14 @@ def test_twin_stays_if_its_folder_is_not_listed(crawl):
 
 def test_an_index_file_in_capitals_is_a_twin(crawl):
     assert crawl({"/": (page := html("/INDEX.HTM")), "/INDEX.HTM": page}).listed == {"/"}
+
+
+def test_a_folder_lists_one_address_for_each_file(tmp_path):
+    links = "about about.html about.html?ref=menu docs docs/ docs/index.html docs//index.html index.html".split()
+    (tmp_path / "site/docs").mkdir(parents=True)
+    (tmp_path / "site/index.html").write_text(html(*links).body)
+    for name in ("about.html", "docs/index.html"):
+        (tmp_path / "site" / name).write_text(f"<p>This is {name}")
+    crawler.crawl(tmp_path / "site", tmp_path / "out", public_url="https://site.test/", processes=0)
+    listed = sorted(loc.removeprefix("https://site.test").removesuffix(".html") for loc in locs_in(tmp_path / "out"))
+    assert listed == ["/", "/about", "/docs/"]
