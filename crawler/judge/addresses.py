@@ -20,6 +20,7 @@ _SLASHES = re.compile("//+")
 _NUMBER = re.compile(r"-?\d+")
 _TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{6,}").search
 _ESCAPES = re.compile("((?:%[0-9A-F]{2})+)")
+_NUMBERED_NAME = re.compile(r"(?P<word>[a-z]*)[-_]?\d{1,4}").fullmatch
 _VARYING = re.compile(r"[A-Za-z]*\d[A-Za-z0-9]*(?:-\d+)*")  # a number, a date or a token
 
 
@@ -122,8 +123,8 @@ class Addresses:
         kept = sorted(f"{name}={value}" for name, value in parameters_of(url) if self._kept(name))
         return f"{stem_of(url)}?{'&'.join(kept)}" if kept else stem_of(url)
 
-    def group(self, url: str) -> str:
-        """The stem, which `/shop/page/2` here shares with `/shop`: a sorted view of one has the items of the other."""
+    def list_of(self, url: str) -> str:
+        """The stem, which `/shop/page/2` here shares with `/shop`."""
         path, mark, query = url.partition("?")
         return self.stem(first_page_of(path) + mark + query)
 
@@ -135,6 +136,15 @@ class Addresses:
         is_in_folder = "/" in target_of(url).partition("?")[0].strip("/")
         folder = area_of(url) if is_in_folder else origin_of(url)
         return f"{folder}/*?{'&'.join(f'{name}=' for name in names)}"
+
+
+def without_last_number(stem: str) -> str:
+    """`/shop` for `/shop/2` and `/shop/side-2`, which may be its further pages."""
+    folder, _, name = stem.rpartition("/")
+    is_in_folder = folder.count("/") > 2
+    if "?" in stem or folder.count("/") < 2 or not (numbered := _NUMBERED_NAME(name)):
+        return stem
+    return without_last_number(folder) if is_in_folder else f"{folder}/{numbered['word']}"
 
 
 def _with_stars(text: str) -> str:

@@ -103,7 +103,8 @@ class Group:
         """Whether it is a page past the end of a list, or a filter. A little new text there is a notice or a label."""
         title, first_page = _without_digits(member.title), first_page_of(member.url)
         if first_page != member.url and self._knows("items under", first_page, title):
-            return not self._knows("has text pages", first_page)
+            is_as_full = self._knows("item count", first_page, len(content.items))  # its links are a box of others
+            return not (is_as_full or self._knows("has text pages", first_page))
         is_filter = self._filters.intersection(member.names) or self._picks_known_items(content)
         return bool(member.parameters and is_filter) and title == self._first_title
 
@@ -114,7 +115,8 @@ class Group:
     def _note_listed(self, member: Member, first_page: str, has_new_items: bool) -> None:
         self._note("listed", member.url)
         self._note("listed with", frozenset(member.parameters))
-        if has_new_items:
+        if has_new_items and member.content:
+            self._note("item count", first_page, len(member.content.items))
             self._note("items under", first_page, _without_digits(member.title))
             self._note("gave items", member.names)
         elif first_page != member.url:

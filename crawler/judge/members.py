@@ -35,6 +35,8 @@ class Member(NamedTuple):
     """A page at another path links to it."""
     is_in_trap: bool
     """It belongs to a set of URLs that the crawl stopped following."""
+    is_guest: bool = False
+    """It is judged in another group, and here only shows its content."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -48,6 +50,7 @@ class Member(NamedTuple):
         steps = max(1, len(choices)) if self.parameters else folders
         keys = (
             steps,
+            bool(folders) and not (self.parameters or self.is_endorsed),  # the way into a trap stands for the rest
             not self.is_canonical,
             bool(choices),
             not is_numbered(choices),  # a number under an unknown name may be a page number

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from crawler.html.content import SUBSTANTIAL, Content
+from crawler.judge.addresses import looks_generated
 from crawler.judge.members import Junk, Member
 from crawler.spill.hashes import Repeats
 from crawler.spill.queue import DiskQueue
@@ -77,5 +78,6 @@ def _siblings_of(member: Member) -> Hashable:
 
 
 def _identity(member: Member) -> int:
-    """A trap may copy a real page to many paths, and that must not count against the page."""
-    return member.content.digest if member.content and not member.parameters else hash(member.url)
+    """Tokens in the path give a real page many addresses, and that must not count against the page."""
+    is_known_by_content = not member.parameters and looks_generated(member.url)
+    return member.content.digest if member.content and is_known_by_content else hash(member.url)

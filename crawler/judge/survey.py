@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from crawler.html.content import SUBSTANTIAL, Content, item_of
-from crawler.judge.addresses import Addresses, area_of, shape_of, stem_of
+from crawler.judge.addresses import Addresses, area_of, is_numbered, is_pager, shape_of, stem_of, without_last_number
 from crawler.judge.answers import ODD_REASONS, RepeatedAnswers
 from crawler.judge.group import ENOUGH_TEASERS, Backdrop
 from crawler.judge.jobs import START, Role
@@ -147,8 +147,7 @@ class Survey:
         url, clues, traps = record.url, self._clues, self._clues.traps
         stem, parameters = self._addresses.stem(url), self._addresses.parameters(url)
         is_in_trap_area = not parameters and bool(traps.shapes) and self._is_in_trap(record)
-        group = self._addresses.group(url) if record.content else stem
-        is_compared = bool(parameters) or hash(stem) in clues.stems or group != stem
+        is_compared = bool(parameters) or hash(stem) in clues.stems or (record.content is not None and is_pager(url))
         if not (is_compared or is_in_trap_area):
             return
         member = Member(
@@ -166,10 +165,23 @@ class Survey:
             is_in_trap=self._addresses.parameter_set(url) in traps.parameter_sets,
         )
         if is_compared:
-            self.comparison.add(self._addresses.group(url), member)
+            self._add_to_lists(member)
         if is_in_trap_area:
             is_entrance = not record.source or area_of(record.source) != area_of(url)
             self.comparison.add(f"{area_of(url)}*", member._replace(is_endorsed=is_entrance, is_in_trap=True))
+
+    def _add_to_lists(self, member: Member) -> None:
+        """A sorted view of `/shop/2` has the items of `/shop` and `/shop/3`, so it is compared with those too.
+
+        But a query of numbers may be the pager of a list with a number in its path, and is judged only within that.
+        """
+        own_list = self._addresses.list_of(member.url)
+        neighbours = without_last_number(own_list)
+        if neighbours == own_list or not is_numbered(member.parameters):
+            self.comparison.add(neighbours, member)
+        else:
+            self.comparison.add(own_list, member)
+            self.comparison.add(neighbours, member._replace(is_guest=True))
 
     def _is_in_trap(self, record: Record) -> bool:
         traps = self._clues.traps

@@ -31,6 +31,7 @@ class Comparison:
         self._backdrop = backdrop
         self._members = DiskHeaps[Member]()
         self._junk = DiskMap[Junk | None]()
+        self._plain_pages = DiskMap[str]()  # by stem
         self._twins, self._short_texts = Twins(), ShortTexts()
         self._first_excerpts: dict[tuple[str, ...], str] = {}  # in the current group, by the names of the parameters
         self.unread: list[str] = []
@@ -60,7 +61,7 @@ class Comparison:
         return bool(self._junk)
 
     def close(self) -> None:
-        for store in (self._members, self._junk, self._twins, self._short_texts):
+        for store in (self._members, self._junk, self._plain_pages, self._twins, self._short_texts):
             store.close()
 
     def _compare_group(self, members: Iterable[Member]) -> Iterator[None]:
@@ -69,9 +70,14 @@ class Comparison:
         for member in members:
             content = member.content
             has_new_items = content is not None and _may_be_view(member) and group.has_new_items(member, content)
-            junk = self._judge(group, member, has_new_items) if member.may_be_listed else None
+            is_judged = member.may_be_listed and not member.is_guest
+            junk = self._judge(group, member, has_new_items) if is_judged else None
+            if member.is_guest and not member.parameters:
+                self._twins.exact(member)  # its views come next, and may be copies of it
             if junk:
                 self._junk[member.url] = junk
+            elif member.may_be_listed and not member.parameters and not self._plain_pages.get(member.stem):
+                self._plain_pages[member.stem] = member.url
             group.add(member, member.may_be_listed and not junk, has_new_items)
             unread.add(member)
             yield
@@ -101,7 +107,7 @@ class Comparison:
 
     def _judge_form(self, group: Group, member: Member, twin: Twin) -> Junk:
         """A sign-in form says the same whichever page it returns to."""
-        junk = member.without_content(group.first_listed, "it differs only in the address that it returns to")
+        junk = member.without_content(self._page_of(group, member), "it differs only in the address that it returns to")
         if has_return_address(twin.parameters):
             self._junk[twin.url] = junk = junk._replace(stands_for=None)
         return junk
@@ -131,7 +137,7 @@ class Comparison:
 
     def _judge_text(self, group: Group, member: Member, content: Content) -> Junk | None:
         blocks, figures = group.new_blocks(content), group.new_figures(content)
-        length, junk = sum(blocks.values()), member.without_content(group.first_listed)
+        length, junk = sum(blocks.values()), member.without_content(self._page_of(group, member))
         if length >= LONG_TEXT or (group.is_excerpt(member, content) and self._is_one_of_several(member)):
             return None
         if not blocks and len(figures) < 2:
@@ -140,6 +146,10 @@ class Comparison:
             return junk
         self._short_texts.claim(member, blocks, figures, junk)
         return None
+
+    def _page_of(self, group: Group, view: Member) -> str | None:
+        """The page that a view stands for."""
+        return (self._plain_pages.get(view.stem) if view.parameters else None) or group.first_listed
 
     def _is_one_of_several(self, excerpt: Member) -> bool:
         """A lone excerpt is a print view. The second one shows that the first was a page too."""

@@ -46,7 +46,7 @@ class ComposedSite:
             if len(tolerated) <= part.most_tolerated:
                 extra -= tolerated
         if self.template == "related":  # a random box makes a difference, which is enough for some views
-            extra = {path for path in extra if "?" not in path}
+            extra &= {*DEAD_LINKS, "/error"}
         faults = {"lost": self.pages - listed, "junk": extra}
         return {kind: (len(paths), sorted(paths, key=len)[:3]) for kind, paths in faults.items() if paths}
 

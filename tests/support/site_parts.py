@@ -73,7 +73,7 @@ def teasers(paths):
 
 def pager(part):
     """A list whose pager may go on past its end, and may be sorted."""
-    items, top = part.add_articles(part.choose(31, 42, 50)), part.top
+    items, top = part.add_articles(part.choose(31, 42, 50)), part.top + part.choose("", "/7")
     name = part.choose("page", "p", "start", "sida", "o", "/page/", "/", "/strana-")
     past_the_end = part.choose("empty", "empty", "last", "first", "missing")
     ahead, counts, sorts = part.choose(1, 5), part.choose(False, True), part.choose((), ("price", "name"))
