@@ -1,6 +1,7 @@
 """Which stored pages a run may take on trust, without a request: the rules of --revisit and --max-time."""
 
 from crawler.options.crawl import CrawlOptions
+from crawler.results import BROKEN_LINKS
 from crawler.spill.seen import Seen
 from crawler.state.file import StateFile
 from crawler.state.rows import Row
@@ -13,7 +14,8 @@ _SMALL_SET = 200_000  # URLs that a set holds in its quick form
 class Schedule:
     """Spreads the requests for a site over several runs.
 
-    Under --revisit N, each run requests the hubs, the pages that have changed lately, and one in N of the rest.
+    Under --revisit N, each run requests the hubs, the pages that have changed lately, the broken links, and one in N
+    of the rest.
 
     Under --max-time, a lap is the series of runs that it takes to request every page once. Pages that have been seen in
     this lap are postponed. If time is left at the end of it, they begin the next lap.
@@ -55,6 +57,8 @@ class Schedule:
         return (self._lap_since or self._run) if self._ran_out_of_time else 0
 
     def _is_due(self, url: str, row: Row, revisit: int) -> bool:
+        if row.facts.reason in BROKEN_LINKS:  # if it works again it is new, as when a list grows by a page
+            return True
         is_overdue = self._run - row.seen >= revisit
         has_changed_lately = bool(row.changes & _CHANGED_LATELY)
         return is_overdue or has_changed_lately or url in self._longest_unseen or self._file.is_hub(url)

@@ -32,6 +32,14 @@ def test_revisit_asks_for_hubs_news_and_a_share_of_the_rest(serve, crawl, tmp_pa
     assert (summary.added, summary.removed) == ([site.url + "new"], {"unlinked": [site.url + "p/11"]})
 
 
+def test_revisit_takes_no_broken_link_on_trust(serve, crawl, tmp_path):
+    site = serve(tree_of_articles(50))
+    missing = {path: site.pages.pop(path) for path in ("/p/47", "/p/48", "/p/49")}
+    crawl(site, state=tmp_path / "state.db", revisit=50)
+    site.pages |= missing
+    assert crawl(site, state=tmp_path / "state.db", revisit=50).listed == set(site.pages)
+
+
 @pytest.fixture
 def window(serve, crawl, monkeypatch):
     """Runs a night whose --max-time is over after 40 requests, on a clock that only requests move."""
