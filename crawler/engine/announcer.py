@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from crawler import events as on
 from crawler.engine.counters import Counters
 from crawler.engine.previous import PreviousSitemap
-from crawler.judge.addresses import Addresses
+from crawler.judge.addresses import Addresses, is_pager
 from crawler.judge.jobs import Job, Role
 from crawler.judge.novelty import Finding
 from crawler.judge.patterns import GROUPED, pattern_of
@@ -61,7 +61,7 @@ class Announcer:
         self._counters.count_verdict(page, record)
         self._previous.note(page)
         if self._state and record:
-            self._state.conclude(page, record.digest)
+            self._state.conclude(page, record.digest, is_pager(page.url))
         if reason is None:
             emit(on.Listed, page)
             return

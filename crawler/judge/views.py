@@ -11,7 +11,7 @@ from operator import itemgetter
 from urllib.parse import unquote
 
 from crawler.html.content import PARAGRAPH, SUBSTANTIAL, Content
-from crawler.judge.addresses import has_return_address, is_pager, without_parameters
+from crawler.judge.addresses import has_return_address, is_pager, is_paging, without_parameters
 from crawler.judge.group import Backdrop, Group
 from crawler.judge.jobs import Via
 from crawler.judge.members import Junk, Member
@@ -189,7 +189,8 @@ def _may_be_view(member: Member) -> bool:
 def _is_known_by_its_text(group: Group, member: Member, content: Content, twin: Twin) -> bool:
     """Whether new link targets mean nothing, as when each has a new token. The pages of a list may differ only so."""
     length = sum(group.own_blocks(content).values())
-    return length > 0 if _is_unrelated(member, twin) else length >= PARAGRAPH and not is_pager(member.url)
+    turns_the_page = any(is_paging(*pair) for pair in set(member.parameters) ^ set(twin.parameters))
+    return length > 0 if _is_unrelated(member, twin) else length >= PARAGRAPH and not turns_the_page
 
 
 def _is_unrelated(member: Member, twin: Twin) -> bool:

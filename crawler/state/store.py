@@ -99,9 +99,11 @@ class State:
             now: Lastmod = _now(), "change"
             yield from ((url, now) for url in self._file.redate_changes(self._deploy_time.minutes, now[0]))
 
-    def conclude(self, page: Page, digest: int) -> None:
+    def conclude(self, page: Page, digest: int, is_pager: bool) -> None:
         """Takes a URL's verdict. The pages through which listed ones were found are the hubs."""
         if page.entry:
+            if is_pager:  # even if other pages came to its items first
+                self._file.note_hub(page.url)
             self._file.note_listed(page.entry.loc, digest)
             if page.source and page.source != self._last_hub:
                 self._last_hub = page.source

@@ -58,6 +58,20 @@ def test_junk_that_was_listed_leaves_without_force(serve, crawl, tmp_path):
     assert sum(map(len, outcome.summary.removed.values())) == 9
 
 
+def test_sorted_pages_of_a_list_with_cart_links_are_not_added(serve, crawl):
+    def shelf(hit):
+        number = int(hit.target.partition("page=")[2][:1] or 1)
+        page, order = f"page={number}&" * (number > 1), "sort=a" * ("sort=" in hit.target)
+        items = range(number * 10, number * 10 + 10)
+        links = [f"/p/{item}" for item in items] + [f"/shelf?{page}add={item}" for item in items]
+        return article(f"shelf {number}", *links, "/shelf?sort=a", f"/shelf?page=2&{order}".rstrip("&"))
+
+    products = {f"/p/{number}": article(number) for number in range(10, 30)}
+    site = serve({"/": article("home", "/shelf"), **products})
+    site.pages["*"] = lambda hit: shelf(hit) if hit.target.startswith("/shelf") else html(status=404)
+    assert crawl(site).listed == {"/", "/shelf", "/shelf?page=2", *products}
+
+
 def test_pages_that_have_all_turned_into_one_are_no_junk(serve, crawl, tmp_path):
     site = serve(tree_of_articles(20, "/item?id={}", links=20))
     crawl(site, state=tmp_path / "state.db")
