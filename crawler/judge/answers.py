@@ -80,7 +80,7 @@ class RepeatedAnswers:
         content = record.content
         # A title tells answers apart even if their text has tokens that cannot be masked.
         key = kind_of(record), content.digest if content and not record.title else record.size // TOKEN_BYTES
-        content = content and content._replace(blocks={}, figures=[], teasers=[], items=[])
+        content = content and content._replace(blocks={}, figures=[], teasers=[], verbatim=[], items=[])
         record = record._replace(links="", content=content, media=None, data=None)
         if key not in self._groups:
             self._make_room()

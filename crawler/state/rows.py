@@ -88,7 +88,8 @@ def _extra_of(facts: Facts) -> str:
 
 def _content(parts: dict[str, Any]) -> Content:
     blocks = {int(block): length for block, length in parts["blocks"].items()}
-    return Content(**parts)._replace(gists=tuple(parts["gists"]), blocks=blocks)
+    verbatim = [(masked, unmasked) for masked, unmasked in parts["verbatim"]]
+    return Content(**parts)._replace(gists=tuple(parts["gists"]), blocks=blocks, verbatim=verbatim)
 
 
 def _media(parts: dict[str, Any]) -> Entry:
