@@ -75,7 +75,7 @@ class Holding:
         return [job for name in to_release for job in self._heaps.pop(name, _RELEASED_AT_ONCE)]
 
     def trail_after(self, job: Job, finding: Finding) -> Trail | None:
-        """The trail for the links of a page."""
+        """The trail for the new links of a page."""
         url, via = job
         if via.trail is None and not finding.is_barren and "?" not in url:
             return None
@@ -84,6 +84,7 @@ class Holding:
         names = dict.fromkeys([*before.parameter_sets, *([name] if sample else [])])
         unproven = tuple(each for each in names if not self._samples[each].pays)[-_LONGEST_TRAIL:]
         if finding.is_barren:
+            self._novelty.doubt(url)
             area = before.area if before.barren_steps else self._novelty.area(url)
             return Trail(unproven, before.barren_steps + 1, area)
         return Trail(unproven) if unproven else None

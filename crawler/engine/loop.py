@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from crawler.engine.announcer import Announcer
@@ -13,6 +14,7 @@ from crawler.engine.scheduler import Scheduler
 from crawler.events import Events
 from crawler.judge.jobs import START, Job, Role, Via
 from crawler.judge.judge import Judge
+from crawler.judge.novelty import is_doubtful
 from crawler.judge.records import Record, record_of
 from crawler.options.crawl import CrawlOptions
 from crawler.results import NOT_REACHED, Page, Reason
@@ -195,8 +197,8 @@ class Loop:
 
     def _order(self, job: Job, validators: Validators | None) -> Order | None:
         url, via = job
-        needs_content = via.role is not Role.FIRST or via.trail is not None
-        is_spot_check = not needs_content and self._judge.novelty.wants_content(url, via)
+        needs_content = via.role is not Role.FIRST or is_doubtful(via)
+        is_spot_check = not needs_content and self._judge.novelty.wants_spot_check(url, monotonic())
         if needs_content or is_spot_check or validators or self._cookie_loops:
             return Order(validators, needs_content, self._cookie_loops.get(url, ()), is_spot_check=is_spot_check)
         return None

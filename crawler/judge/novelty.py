@@ -8,14 +8,15 @@ from crawler.judge.addresses import area_of, looks_generated, stem_of
 from crawler.judge.jobs import Via
 from crawler.spill.hashes import RecentSet
 
-WARM_UP_BYTES = 1_000_000  # all pages are read until then: it teaches the site's template, and covers a small site
-SPOT_CHECK = 64  # after that, one page in so many, which costs a healthy site about 3%
+WARM_UP_BYTES = 500_000  # all pages are read until then: it teaches the site's template, and covers a small site
+SPOT_CHECK = 16  # after that, one page in so many
+SPOT_CHECK_SECONDS = 0.08  # but no more often: a crawl that is limited by our CPU then pays about 1%
 DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
 MOST_COPIES = 64  # of one page, as in the versions of a manual, before a further one is barren
 MOST_AREAS = 32  # further top folders count as one, or a token in the first folder would make them endless
 OTHER_AREAS = "*"
-# A barren page has the next pages of its top folder read, for as long as a third of them are barren too.
-_FIRST_DOUBT, _MORE_DOUBT, _MOST_DOUBT = 6, 2, 64
+# A barren page with new links has the next pages of its top folder read, while a third of those are like it.
+_FIRST_DOUBT, _MORE_DOUBT, _MOST_DOUBT = 6, 3, 64
 
 
 class Finding(NamedTuple):
@@ -36,6 +37,11 @@ class Finding(NamedTuple):
     new_marks: frozenset[int] = frozenset()
 
 
+def is_doubtful(via: Via) -> bool:
+    """Whether the way to a URL is reason enough to read its content."""
+    return via.trail is not None or via.depth >= DOUBTFUL_DEPTH
+
+
 class Novelty:
     """The content that the site has shown so far."""
 
@@ -44,14 +50,25 @@ class Novelty:
         self._shown_unlisted = RecentSet(50_000)  # a noindex copy must not make the real page look barren
         self._areas: set[str] = set()
         self._doubt = Counter[str]()
-        self._bytes_read = self._requests = 0
+        self._bytes_read = self._unchecked = 0
+        self._next_spot_check = 0.0
 
-    def wants_content(self, url: str, via: Via) -> bool:
-        """Whether there is reason to doubt `url`, beyond those that a worker sees by itself."""
-        self._requests += 1
-        if via.trail or via.depth >= DOUBTFUL_DEPTH or self._bytes_read < WARM_UP_BYTES:
+    def wants_spot_check(self, url: str, now: float) -> bool:
+        """Whether to read a page that gives no reason for doubt by itself."""
+        if self._bytes_read < WARM_UP_BYTES:
             return True
-        return self._requests % SPOT_CHECK == 0 or (bool(self._doubt) and self.area(url) in self._doubt)
+        self._unchecked += 1
+        if self._unchecked >= SPOT_CHECK and now >= self._next_spot_check:
+            self._unchecked, self._next_spot_check = 0, now + SPOT_CHECK_SECONDS
+            return True
+        return bool(self._doubt) and self.area(url) in self._doubt
+
+    def doubt(self, url: str) -> None:
+        """Tells of a barren page that leads further. One that does not can be no part of an endless set."""
+        if "?" not in url:  # a URL with a query is read anyway
+            area = self.area(url)
+            doubt = self._doubt[area]
+            self._doubt[area] = min(_MOST_DOUBT, doubt + _MORE_DOUBT) if doubt else _FIRST_DOUBT
 
     def area(self, url: str) -> str:
         area = area_of(url)
@@ -77,7 +94,8 @@ class Novelty:
         is_novel = bool(new) or (is_page and self._is_in_a_version(url, content))
         if any(content.blocks.get(mark, 0) >= PARAGRAPH for mark in new):
             self._shown.update([hash((_text_of(content), "was new"))])
-        self._weigh(url, is_novel)
+        if self._doubt and "?" not in url:
+            self._ease_doubt(url)
         counted = new | new_digest if is_endorsed else new
         return Finding(
             is_page, not is_novel, is_page and is_novel, marks=frozenset(marks), new_marks=frozenset(counted)
@@ -96,15 +114,10 @@ class Novelty:
         self._shown.update(sorted(unused)[:1])
         return bool(unused)
 
-    def _weigh(self, url: str, is_novel: bool) -> None:
-        if "?" in url or (is_novel and not self._doubt):  # a URL with a query is read anyway
-            return
+    def _ease_doubt(self, url: str) -> None:
         area = self.area(url)
-        doubt = self._doubt[area]
-        if not is_novel:
-            self._doubt[area] = min(_MOST_DOUBT, doubt + _MORE_DOUBT) if doubt else _FIRST_DOUBT
-        elif doubt > 1:
-            self._doubt[area] = doubt - 1
+        if self._doubt[area] > 1:
+            self._doubt[area] -= 1
         else:
             del self._doubt[area]
 

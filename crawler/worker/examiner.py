@@ -31,7 +31,7 @@ _DOCUMENT = re.compile(
 # XML may close these in the start tag; an HTML parser would take the rest of the page for their text.
 _EMPTY_RAW_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)\b([^<>]*)/>")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_LARGEST_SPOT_CHECK = 256_000  # bytes; reading one huge page would cost as much as a hundred spot checks
+_LARGEST_SPOT_CHECK = 160_000  # bytes; reading one huge page would cost as much as dozens of spot checks
 
 Examined = tuple[Facts, str]
 """The facts, and the links to follow."""
