@@ -25,6 +25,7 @@ MOST_PATTERNS = 100  # for each reason; the rest are counted under OTHERS
 OTHERS = "others"
 _LIMITS = (Reason.PAGE_LIMIT, Reason.TOO_DEEP, Reason.TIME_LIMIT)
 _STEPS = 32  # latency buckets for each doubling
+_LONG_RUN = 10.0  # seconds, after which a person may wonder what the crawl is busy with
 _SHAPES_SAMPLED = 32  # one URL of each of the latest batches
 
 
@@ -110,7 +111,7 @@ class Counters:
         summary.cpu_seconds = time.process_time() - self._own_cpu + sum(self._worker_cpu.values())
         summary.latency = self._percentiles()
         self._latest_urls = self._latest_urls[-_SHAPES_SAMPLED:]
-        if len(self._latest_urls) == _SHAPES_SAMPLED:
+        if len(self._latest_urls) == _SHAPES_SAMPLED and summary.seconds > _LONG_RUN:
             shape, count = Counter(map(shape_of, self._latest_urls)).most_common(1)[0]
             summary.growing = target_of(shape) if 2 * count > _SHAPES_SAMPLED else ""
 

@@ -14,7 +14,6 @@ from crawler.engine.scheduler import Scheduler
 from crawler.events import Events
 from crawler.judge.jobs import START, Job, Role, Via
 from crawler.judge.judge import Judge
-from crawler.judge.novelty import is_doubtful
 from crawler.judge.records import Record, record_of
 from crawler.options.crawl import CrawlOptions
 from crawler.results import NOT_REACHED, Page, Reason
@@ -196,8 +195,8 @@ class Loop:
         return self._state.recall(url, must_ask) if self._state else None
 
     def _order(self, job: Job, validators: Validators | None) -> Order | None:
-        url, via = job
-        needs_content = via.role is not Role.FIRST or is_doubtful(via)
+        url = job[0]
+        needs_content = self._judge.needs_content(job)
         is_spot_check = not needs_content and self._judge.novelty.wants_spot_check(url, monotonic())
         if needs_content or is_spot_check or validators or self._cookie_loops:
             return Order(validators, needs_content, self._cookie_loops.get(url, ()), is_spot_check=is_spot_check)

@@ -21,9 +21,10 @@ _MODIFIED = frozenset(
         "last-modified",
     }
 )
+_COMMON_META = frozenset({"viewport", "description", "keywords", "generator", "content-type"})  # none is for us
 _NOT_CANONICAL = ("hreflang", "lang", "media", "type")  # with one of these, Google ignores the link
-# Each selector is tried on every element, so the void elements share one that most fail at once.
-_TELLING = ":empty:is(meta,area,base,frame),[rel],title,iframe,template"
+# Each selector is tried on every element, so the empty elements share one that most fail at once.
+_TELLING = ":empty:is(meta,area,base,frame,template),[rel],title,iframe"
 _SVG_HREF = "xlink:href"
 _DEEPEST_SHADOW_ROOT = 8  # each level is parsed again
 _BODY_TAG = re.compile("<body", re.IGNORECASE)
@@ -85,6 +86,8 @@ class HtmlAnalyzer:
             return
         name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv") or ""
         name = name.strip().lower()
+        if name in _COMMON_META:
+            return
         if name == "robots" or name == product_token(self.options.user_agent):
             found.robots.append(content)
         elif name == self.options.search_engine:

@@ -1,6 +1,7 @@
 """What the spelling of a URL suggests. It only tells which pages to compare; their content decides."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from crawler.options.crawl import CrawlOptions
@@ -16,6 +17,8 @@ _PAGING_NAME = r"p|pg|\w*page[a-z_]{0,7}|\w*(?:start|offset|skip)|from|seite|pag
 _PAGING = re.compile(_PAGING_NAME, re.IGNORECASE).fullmatch
 _PAGING_IN_PATH = re.compile(r"(?i)(?:/|[/-](?:comment-)?)(?:paged?|seite|pagina)[/-]?\d+(?:\.html?|/)?$")
 _SEPARATOR = re.compile("[&;]")
+_VALUE = re.compile("=[^&;]*")
+_CACHED_SETS = 4096  # the set of one URL is asked for at each step of its way
 _SLASHES = re.compile("//+")
 _NUMBER = re.compile(r"-?\d+")
 _TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{6,}").search
@@ -106,6 +109,7 @@ class Addresses:
     def __init__(self, options: CrawlOptions) -> None:
         self._trusted = matcher(options.trust) if options.trust else None
         self._kept = name_matcher(options.keep_param) if options.keep_param else None
+        self._cached_set = lru_cache(_CACHED_SETS)(self._set_of)
 
     def is_trusted(self, url: str) -> bool:
         return self._trusted is not None and self._trusted(url)
@@ -130,6 +134,10 @@ class Addresses:
 
     def parameter_set(self, url: str) -> str | None:
         """The name of all URLs in this top folder with these parameters, such as `/shop/*?colour=&sort=`."""
+        path, mark, query = url.partition("?")
+        return self._cached_set(f"{path}?{_VALUE.sub('=', query)}") if mark else None
+
+    def _set_of(self, url: str) -> str | None:
         names = sorted({_NUMBER.sub("*", name) for name, _ in self.parameters(url)})
         if not names:
             return None

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crawler.judge.addresses import Addresses, stem_of
+from crawler.judge.identifiers import Identifiers
 from crawler.judge.jobs import START, Job, Role
 from crawler.judge.novelty import Finding, Novelty
 from crawler.judge.pointers import DEAD_ENDS, Pointer, Pointers
@@ -22,6 +23,7 @@ from crawler.urls import origin_of
 from crawler.worker.messages import Visit
 
 _PLAIN_PAGE, _NO_PAGE, _DEAD_END = Finding(is_page=True), Finding(), Finding(is_dead_end=True)
+DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
 _SMALL_SET = 50_000  # URLs that a side set holds in its quick form
 
 
@@ -42,6 +44,7 @@ class Judge:
         self._stems, self._titles = Repeats(), Repeats()
         self._canonicals, self._endorsed, self._trusted = Seen(_SMALL_SET), Seen(_SMALL_SET), Seen(_SMALL_SET)
         self._barren = Seen(_SMALL_SET)
+        self._identifiers = Identifiers()
         self._controls: dict[str, list[Record]] = {}
         self._pages = Counter[str]()
         self._has_unread = False
@@ -73,6 +76,13 @@ class Judge:
         if visit.trusted:
             self._trusted.add(record.url)
         return record, finding
+
+    def needs_content(self, job: Job) -> bool:
+        """Whether a URL, or the way to it, is reason enough to read its content."""
+        url, via = job
+        if via.role is not Role.FIRST or via.trail is not None or via.depth >= DOUBTFUL_DEPTH:
+            return True
+        return "?" in url and self.addresses.parameter_set(url) not in self._identifiers
 
     def own_reason(self, record: Record) -> Reason | None:
         """Why a URL is not listed, by its own answer and by where that leads."""
@@ -156,6 +166,8 @@ class Judge:
         if "?" not in url:
             return finding
         self.all_plain = False
+        if is_page and (parameter_set := self.addresses.parameter_set(url)):
+            self._identifiers.record(parameter_set, record.title, content, finding)
         if is_page and (record.target == url or url in self._canonicals or content.is_shell):
             return finding._replace(proves_parameters=True)
         if not record.trusted and url.partition("?")[0] in self._trusted:
@@ -189,7 +201,8 @@ class Judge:
         url, via = job
         if finding.is_barren and ("?" in url or (via.trail and via.trail.barren_steps)):
             return
-        stem = stem_of(url)
-        for link in self._endorsed.unseen(link for link in links.split("\n") if "?" in link):
+        stem, same_path = stem_of(url), url.partition("?")[0] + "?"
+        with_query = [link for link in links.split("\n") if "?" in link and not link.startswith(same_path)]
+        for link in self._endorsed.unseen(with_query):
             if stem_of(link) != stem:
                 self._endorsed.add(link)

@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 from crawler.html.content import PARAGRAPH, Content
 from crawler.judge.addresses import area_of, looks_generated, stem_of
-from crawler.judge.jobs import Via
 from crawler.spill.hashes import RecentSet
 
-WARM_UP_BYTES = 500_000  # all pages are read until then: it teaches the site's template, and covers a small site
+WARM_UP_BYTES = 250_000  # all pages are read until then: it teaches the site's template, and covers a small site
 SPOT_CHECK = 16  # after that, one page in so many
 SPOT_CHECK_SECONDS = 0.08  # but no more often: a crawl that is limited by our CPU then pays about 1%
-DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
 MOST_COPIES = 64  # of one page, as in the versions of a manual, before a further one is barren
 MOST_AREAS = 32  # further top folders count as one, or a token in the first folder would make them endless
 OTHER_AREAS = "*"
@@ -37,11 +35,6 @@ class Finding(NamedTuple):
     new_marks: frozenset[int] = frozenset()
 
 
-def is_doubtful(via: Via) -> bool:
-    """Whether the way to a URL is reason enough to read its content."""
-    return via.trail is not None or via.depth >= DOUBTFUL_DEPTH
-
-
 class Novelty:
     """The content that the site has shown so far."""
 
@@ -65,7 +58,7 @@ class Novelty:
 
     def doubt(self, url: str) -> None:
         """Tells of a barren page that leads further. One that does not can be no part of an endless set."""
-        if "?" not in url:  # a URL with a query is read anyway
+        if "?" not in url:  # whether a URL with a query is read depends on its parameters
             area = self.area(url)
             doubt = self._doubt[area]
             self._doubt[area] = min(_MOST_DOUBT, doubt + _MORE_DOUBT) if doubt else _FIRST_DOUBT

@@ -85,7 +85,9 @@ class Survey:
             self.unread.add(record.url)
         if shares_title or hash(record.title) in self._clues.titles:
             self._take_repeated_title(record)
-        if self._compares and reason is not Reason.CANONICAL:
+        # Such a URL was not read because its parameters name pages, and its title is no reason to doubt that.
+        is_identified = record.content is None and "?" in record.url and not shares_title
+        if self._compares and reason is not Reason.CANONICAL and not is_identified:
             self._add_to_groups(record, may_be_listed=reason is None and self._lists(record.url))
 
     def finish(self) -> Iterator[None]:

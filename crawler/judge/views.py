@@ -4,7 +4,7 @@ Each group is gone through in a fixed order, fewer parameters first, so the resu
 crawl. A URL is a page if it shows something that no URL before it has shown. `_judge` has the rules, in their order.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -160,26 +160,23 @@ class Comparison:
 
 
 class _Unread:
-    """The members of one group whose content was not read."""
+    """The members of a group whose content was not read."""
 
     def __init__(self) -> None:
         self._members: list[Member] = []
-        self._read_titles: set[str] = set()
+        self._checksums: defaultdict[str, set[int]] = defaultdict(set)  # of the plain members, by title
         self._has_views = False
 
     def add(self, member: Member) -> None:
         self._has_views |= _may_be_view(member)
         if member.content is None:
             self._members.append(member)
-        elif not self._has_views:
-            self._read_titles.add(member.title)
+        if not self._has_views:
+            self._checksums[member.title].add(member.checksum)
 
     def worth_reading(self) -> list[str]:
         """Plain URLs with different titles, or with the same bytes, can be told apart unread."""
-        if self._has_views:
-            return [member.url for member in self._members]
-        versions = Counter(title for title, _ in {(member.title, member.checksum) for member in self._members})
-        return [each.url for each in self._members if versions[each.title] > 1 or each.title in self._read_titles]
+        return [member.url for member in self._members if self._has_views or len(self._checksums[member.title]) > 1]
 
 
 def _may_be_view(member: Member) -> bool:

@@ -89,7 +89,7 @@ class LinkResolver:
         self.clean = ParameterFilter(drop_params, drop_query, keep_params).clean
         """A URL without tracking parameters, session ids, and the parameters that the user drops."""
         self._resolved = _Cache()
-        self._reported = _Cache()  # only hrefs without a query that `unreported_links_of` has answered
+        self._reported = _Cache()  # only hrefs that `unreported_links_of` has answered
         self._query_of = lru_cache(_CACHED_QUERIES)(self._resolve_query)
 
     def links_of(self, base: str, hrefs: list[str], encoding: str = "utf-8") -> list[str]:
@@ -100,16 +100,19 @@ class LinkResolver:
         return _distinct_links(place.look_up(distinct, learned))
 
     def unreported_links_of(self, base: str, hrefs: list[str], encoding: str = "utf-8") -> list[str]:
-        """Like `links_of`, and quicker: it leaves out most links that it has given before, but none with a query."""
+        """Like `links_of`, and quicker: it leaves out most links that it has given before.
+
+        A link with a query to another path of the site is given each time, since it matters which pages have it.
+        """
         place = self._reported.place_of(base)
         _, unreported = _sift(hrefs, place)
-        with_query = [href for href in unreported if "?" in href]
-        if not with_query:
+        each_time = [href for href in unreported if "?" in href and _leads_to_another_path(href, place)]
+        if not each_time:
             return _distinct_links(self._learn(unreported, encoding, place, self._reported).values())
-        without_query = [href for href in unreported if "?" not in href]
-        learned = self._learn(without_query, encoding, place, self._reported)
+        only_once = list(filterfalse(set(each_time).__contains__, unreported))
+        learned = self._learn(only_once, encoding, place, self._reported)
         place = self._resolved.place_of(base)
-        learned |= self._learn(place.unknown(with_query), encoding, place, self._resolved)
+        learned |= self._learn(place.unknown(each_time), encoding, place, self._resolved)
         return _distinct_links(place.look_up(unreported, learned))
 
     def forget(self) -> None:
@@ -162,6 +165,14 @@ class LinkResolver:
         except ValueError:
             return INVALID + " ".join(without_password(href)[:200].split())
         return _IGNORED if url is None else self.clean(url)
+
+
+def _leads_to_another_path(href: str, place: _Place) -> bool:
+    """Of the same site. In doubt it is True."""
+    if href.startswith(("https://", "http://")) and not href.startswith(place.origin):
+        return False
+    path, own_path = href.partition("?")[0], place.base.partition("?")[0]
+    return own_path not in (path, place.origin + path, place.folder + path)
 
 
 def _sift(hrefs: list[str], place: _Place) -> tuple[Collection[str], list[str]]:

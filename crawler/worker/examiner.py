@@ -21,7 +21,7 @@ from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.masking import words_of
 from crawler.worker.messages import Batch, Facts, Order
-from crawler.worker.page_rules import DirectiveReader
+from crawler.worker.page_rules import DirectiveReader, Directives
 from crawler.worker.validators import validators_of
 
 _DOCUMENT = re.compile(
@@ -104,18 +104,12 @@ class Examiner:
         if said.refresh:
             return Facts(response.status, Reason.REDIRECT, "instant refresh", said.refresh, title=found.title), ""
 
-        content = None
-        links_of = self._links.links_of
-        if _wants_content(url, len(response.body), found.title, said.followed, order, batch):
+        is_doubted = _is_doubted(len(response.body), found.title, order, batch)
+        every, to_follow, has_views = self._links_of(url, said, encoding, batch, is_doubted)
+        links_of, content = self._links.links_of, None
+        if is_doubted or has_views:
             resolve = partial(links_of, said.base, encoding=encoding)
             content = read_content(found.tree or parse(html), url, found.title, "<script" in html, resolve)
-
-        # Most links repeat, and are told once. But those of a doubtful page may be held back, or never followed.
-        tells_all = content is not None or batch.repeats_links
-        every = "\n".join(links_of(said.base, said.followed, encoding)) if tells_all or batch.keeps_links else ""
-        to_follow = (
-            every if tells_all else "\n".join(self._links.unreported_links_of(said.base, said.followed, encoding))
-        )
 
         checksum = crc32(response.body)
         facts = Facts(
@@ -138,13 +132,27 @@ class Examiner:
         )
         return facts, to_follow
 
+    def _links_of(
+        self, url: str, said: Directives, encoding: str, batch: Batch, is_doubted: bool
+    ) -> tuple[str, str, bool]:
+        """All links if they are wanted, those to follow, and whether one of them is `url` with a further parameter.
 
-def _wants_content(url: str, size: int, title: str, hrefs: list[str], order: Order, batch: Batch) -> bool:
-    """Whether the page may be a view, have views or be a soft 404, or the coordinator doubts it."""
-    if order.wants_content or "?" in url or (order.is_spot_check and size <= _LARGEST_SPOT_CHECK):
+        Most links repeat, and are told only once. But those of a doubted page may be held back or never followed, so
+        they do not count as told.
+        """
+        page = said.base, said.followed, encoding
+        start_of_a_view = f"{url}&" if "?" in url else f"{url}?"
+        if not (is_doubted or batch.repeats_links):
+            to_follow = "\n".join(self._links.unreported_links_of(*page))
+            if start_of_a_view not in to_follow:
+                return "\n".join(self._links.links_of(*page)) if batch.keeps_links else "", to_follow, False
+            self._links.forget()
+        every = "\n".join(self._links.links_of(*page))
+        return every, every, start_of_a_view in every
+
+
+def _is_doubted(size: int, title: str, order: Order, batch: Batch) -> bool:
+    """Whether the coordinator doubts the page, or it may be a soft 404."""
+    if order.wants_content or (order.is_spot_check and size <= _LARGEST_SPOT_CHECK):
         return True
-    if batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title)):
-        return True
-    # A link to a view of the page ends in the page's name, or is a bare query. A miss costs a request later.
-    lines = "\n" + "\n".join(hrefs)
-    return "?" in lines and ("\n?" in lines or f"{url[url.rfind('/', 0, -1) + 1 :]}?" in lines)
+    return batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title))
