@@ -2,6 +2,7 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import NamedTuple
 
 from crawler.errors import UsageError
@@ -27,5 +28,7 @@ CLUSTER = Extra("--cluster", "distributed", ">=2025.1,<2026.12")
 
 def _installer() -> str:
     """Names this interpreter, since a plain `pip` would miss the private environment of pipx or `uv tool`."""
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        return f"pipx inject {Path(sys.prefix).name}"
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"

@@ -40,3 +40,12 @@ def test_a_missing_extra_names_a_command_for_this_python(name, extra, has_pip, m
     with pytest.raises(UsageError) as raised:
         extra.require()
     assert str(raised.value).endswith(f'install it with: {installer} "{requirement}"')
+
+
+def test_a_missing_extra_names_pipx_where_that_installed_us(tmp_path, monkeypatch):
+    home = tmp_path / "sitemap-crawler"
+    home.mkdir()
+    (home / "pipx_metadata.json").touch()
+    monkeypatch.setattr("sys.prefix", str(home))
+    with pytest.raises(UsageError, match='pipx inject sitemap-crawler "no_such_package>=1"'):
+        extras.Extra("--render", "no_such_package", ">=1").require()

@@ -100,14 +100,15 @@ class LiveCheck:
 
     def _redirect_finding(self, url: str) -> Finding:
         first = last = self._stored(url)
-        passed: list[str] = []
+        passed: dict[str, int | None] = {}  # each URL on the way, with its status
         while last.leads_to and last.url not in passed and len(passed) < MOST_HOPS:
-            passed.append(last.url)
+            passed[last.url] = last.status
             last = self._stored(last.leads_to)
         if last.leads_to:
             fault = "in a loop" if last.url in passed else f"more than {MOST_HOPS} times"
             return self._finding(first, len(passed), last._replace(outcome="error"), f"{url} redirects {fault}")
-        way = f"HTTP {first.status}, {counted(len(passed), 'hop')}"
+        statuses = " and then ".join(map(str, dict.fromkeys(passed.values())))
+        way = f"HTTP {statuses}, {counted(len(passed), 'hop')}"
         return self._finding(first, len(passed), last, f"{url} redirects to {last.url} ({way}), which {last.words}")
 
     def _finding(self, first: _Answer, hops: int, last: _Answer, message: str) -> Finding:
@@ -118,6 +119,8 @@ class LiveCheck:
 def _answer_of(page: Page) -> _Answer:
     redirects = page.reason in (Reason.REDIRECT, Reason.REDIRECT_LOOP)
     leads_to = page.target if redirects and (page.target or "").startswith(("http://", "https://")) else None
+    if page.reason is Reason.REDIRECT_LOOP and page.target is None:
+        leads_to = page.url  # a page has no target that is itself
     if page.reason in (None, Reason.NOT_HTML):
         outcome = "indexable"
     elif redirects or page.reason in FAILURES or page.reason is Reason.MISSING_BODY:

@@ -45,10 +45,13 @@ class Holding:
         if not (is_behind_barren or "?" in url) or self._addresses.is_trusted(url):
             return False
         name, sample = self._sample_of(url)
-        if sample and not sample.pays and (sample.is_skipped or not is_behind_barren or url in self._held_for_sample):
+        is_unproven = sample is not None and not sample.pays
+        if sample and is_unproven and (sample.is_skipped or url in self._held_for_sample):
             self._hold_for_sample(url, via, name, sample)
         elif is_behind_barren:
             self._hold_for_budget(url, via)
+        elif sample and is_unproven and not sample.take_head_start():
+            self._hold_for_sample(url, via, name, sample)
         else:
             return False
         return True

@@ -8,6 +8,7 @@ SAMPLE = 100  # URLs; it finds a page that is one in 30 nineteen times out of tw
 SPOT_CHECK = 100  # of the rest, one in so many is requested all the same
 FEW_VALUES = 32  # a parameter with no more values than this has each of them tried
 ENOUGH_FINDS = 4  # the template of a sign-in or cart page is new once or twice, but not so often
+HEAD_START = 2 * ENOUGH_FINDS  # links of a pager that do not wait: it nearly always pays, and waiting idles the network
 
 
 class ParameterSample:
@@ -18,6 +19,7 @@ class ParameterSample:
         self.turn = (len(parameters), not is_pager, not is_numbered(parameters))
         """Pagers go first, or a sorted view would get the credit for the items that they lead to."""
         self.pays = False
+        self._head_start = HEAD_START if is_pager and len(parameters) == 1 and not was_sampled else 0
         self._answers = SAMPLE if was_sampled else 0
         self._finds: list[frozenset[int]] = []  # the content that only one of its pages has shown
         self._by_value: dict[str, dict[str, Waiting | None] | None] = {}  # None: tried, or too many values
@@ -30,6 +32,11 @@ class ParameterSample:
     def still_needed(self) -> int:
         """How many more answers would make the sample a fair one."""
         return max(0, SAMPLE - self._answers)
+
+    def take_head_start(self) -> bool:
+        """Whether one more link may be requested without waiting for its turn."""
+        self._head_start -= 1
+        return self._head_start >= 0
 
     def note(self, link: Waiting, parameters: Parameters) -> None:
         """Tells of a link that has begun to wait. Each of a few values is to be tried by the link of lowest rank."""

@@ -120,3 +120,11 @@ def test_requests_and_credentials_keep_to_the_site(serve, monkeypatch):
     assert {"/sitemap.xml", "/b"} <= set(other.counts)
     assert "/stray" not in other.counts
     assert not any("Authorization" in hit.headers for hit in other.hits)
+
+
+def test_each_status_on_the_way_is_named_and_a_redirect_to_itself_is_a_loop(serve, tmp_path):
+    site = serve({"/a": moved("/b"), "/b": moved("/c", 302), "/c": html(body="New"), "/self": moved("/self")})
+    (tmp_path / "old.txt").write_text(f"{site.url}a\n{site.url}self\n")
+    chain, loop = sorted(crawler.check(tmp_path / "old.txt", live=True), key=lambda finding: finding.line)
+    assert "(HTTP 301 and then 302, 2 hops)" in chain.message
+    assert (loop.hops, loop.outcome, loop.message) == (1, "error", f"{site.url}self redirects in a loop")
