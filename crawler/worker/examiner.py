@@ -5,6 +5,7 @@ import re
 import time
 from functools import partial
 from http import HTTPStatus
+from itertools import filterfalse
 
 from selectolax.lexbor import SelectolaxError
 from w3lib.encoding import html_to_unicode
@@ -31,6 +32,7 @@ _DOCUMENT = re.compile(
 # XML may close these in the start tag; an HTML parser would take the rest of the page for their text.
 _EMPTY_RAW_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)\b([^<>]*)/>")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_MOST_TOLD = 40_000  # links; forgetting them only has some told again
 _LARGEST_SPOT_CHECK = 160_000  # bytes; reading one huge page would cost as much as dozens of spot checks
 
 Examined = tuple[Facts, str]
@@ -48,6 +50,7 @@ class Examiner:
         self._options = options
         self._links = LinkResolver(options.drop_param, options.drop_query, options.keep_param)
         self._directives = DirectiveReader(options, self._links)
+        self._told: set[str] = set()
         self.clean = self._links.clean
         self._analyzer = options.analyzer or HtmlAnalyzer()
         if isinstance(self._analyzer, HtmlAnalyzer):
@@ -63,6 +66,7 @@ class Examiner:
                 return self._examine_html(url, response, order, batch, content_type)
             except (MemoryError, SelectolaxError):
                 self._links.forget()
+                self._told.clear()
                 return Facts(status, Reason.TOO_COMPLEX, "parsing it takes too much memory"), ""
         if self._options.documents and _DOCUMENT(content_type):
             return self._examine_document(url, response)
@@ -142,13 +146,24 @@ class Examiner:
         """
         page = said.base, said.followed, encoding
         start_of_a_view = f"{url}&" if "?" in url else f"{url}?"
-        if not (is_doubted or batch.repeats_links):
+        tells_all = is_doubted or batch.repeats_links
+        if not (tells_all or batch.keeps_links):
             to_follow = "\n".join(self._links.unreported_links_of(*page))
             if start_of_a_view not in to_follow:
-                return "\n".join(self._links.links_of(*page)) if batch.keeps_links else "", to_follow, False
+                return "", to_follow, False
             self._links.forget()
-        every = "\n".join(self._links.links_of(*page))
-        return every, every, start_of_a_view in every
+        links = self._links.links_of(*page)
+        every = "\n".join(links)
+        has_views = start_of_a_view in every
+        return every, every if tells_all or has_views else self._untold(links), has_views
+
+    def _untold(self, links: list[str]) -> str:
+        """Like `unreported_links_of`, for links that have been resolved anyway."""
+        if len(self._told) > _MOST_TOLD:
+            self._told.clear()
+        untold = list(filterfalse(self._told.__contains__, links))
+        self._told.update([link for link in untold if "?" not in link])
+        return "\n".join(untold)
 
 
 def _is_doubted(size: int, title: str, order: Order, batch: Batch) -> bool:
