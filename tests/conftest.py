@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from crawls import run_crawl
@@ -11,6 +12,8 @@ settings.load_profile("seeded")
 for name in list(os.environ):  # tests talk to loopback and nothing else
     if name.lower().endswith("_proxy") or name == "CRAWLER_AUTH":
         del os.environ[name]
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 
 
 @pytest.fixture

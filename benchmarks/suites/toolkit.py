@@ -109,7 +109,7 @@ def read_extensions(folder):
     yield from reading(folder, LARGE, extended=True)
 
 
-@workload(f"Build 1,000,000 URLs into one section, and into {SECTIONS}", cost("crawler-sections", 1.25))
+@workload(f"Build 1,000,000 URLs into one section, and into {SECTIONS}", cost("crawler-sections", 1.15))
 def build_sections(folder):
     def spread():
         return (f"/part{number % SECTIONS}{path}" for number, path in enumerate(paths(0, LARGE)))

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -73,8 +74,9 @@ class Report:
 def _prepare(path: Path) -> Path:
     """Creates the report's folder and proves that it takes files."""
     real = Path(os.path.realpath(path))
-    if real.exists() and not real.is_file():
-        raise OSError("it exists and is not a file")
+    with suppress(FileNotFoundError):  # not `exists`, which from Python 3.14 hides a name that is too long
+        if not stat.S_ISREG(real.stat().st_mode):
+            raise OSError("it exists and is not a file")
     if not real.parent.exists():
         real.parent.mkdir(parents=True, exist_ok=True)
     TemporaryFile(dir=real.parent).close()
