@@ -4,25 +4,16 @@ import json
 import shutil
 import socket
 import subprocess
-import time
 from base64 import b64decode
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from waiting import eventually
 
 WIDE = 1280
 _HEIGHT = 900
 _PATIENCE = 60  # seconds
-
-
-def eventually(look):
-    """The first true value that `look` gives."""
-    deadline = time.monotonic() + _PATIENCE
-    while not (found := look()):
-        assert time.monotonic() < deadline, "the browser did not get there"
-        time.sleep(0.02)
-    return found
 
 
 class Browser:

@@ -4,21 +4,13 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from waiting import eventually
 
 PROJECT = str(Path(__file__).resolve().parents[2])  # so that Dask runs this checkout, installed or not
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
 
 
 class Cluster:
