@@ -28,7 +28,7 @@ class Holding:
 
     def __init__(self, judge: Judge, skipped_before: frozenset[str] = frozenset()) -> None:
         self._skipped_before = skipped_before  # the parameter sets of which an earlier run took a fair sample
-        self._addresses, self._novelty = judge.addresses, judge.novelty
+        self._addresses, self._novelty = judge.addresses, judge.observer.novelty
         self._heaps = DiskHeaps[Via]()  # one for each parameter set, and one for each area
         self._samples: dict[str, ParameterSample] = {}
         self._budgets: dict[str, Budget] = {}

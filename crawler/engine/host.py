@@ -94,7 +94,7 @@ class Host:
 
     async def _fetch_robots(self) -> None:
         url = f"{self.origin}/robots.txt"
-        visit = await self.visit_now(url, Order(is_robots=True))
+        visit = await self._visit_now(url, Order(is_robots=True))
         self._robots_expire = monotonic() + ROBOTS_LIFETIME
         if visit.facts.reason is None:
             self._obey(url, visit.robots_txt)
@@ -116,7 +116,12 @@ class Host:
         ban = self._search_engine_robots and self._search_engine_robots.ban(url)
         return f"{ban} (for {self._options.search_engine})" if ban else None
 
-    async def visit_now(self, url: str, order: Order, is_probe: bool = False) -> Visit:
+    async def look(self, url: str, is_probe: bool = False) -> Visit | None:
+        """A page and its content, outside the queue. None if robots.txt bans it, or the host is down."""
+        await self.read_robots()
+        return None if self.refusal(url) else await self._visit_now(url, Order(wants_content=True), is_probe)
+
+    async def _visit_now(self, url: str, order: Order, is_probe: bool = False) -> Visit:
         """One URL outside the queue, with its retries. A probe is retried only if the host says that it is busy."""
         failures = 0
         while True:

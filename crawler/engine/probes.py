@@ -5,12 +5,12 @@ import asyncio
 from crawler.engine.counters import Counters
 from crawler.engine.scheduler import Scheduler
 from crawler.judge.jobs import Via
-from crawler.judge.records import Record, record_of
+from crawler.judge.judge import record_of
+from crawler.judge.records import Record
 from crawler.judge.soft404 import MADE_UP_NAME, Soft404s
 from crawler.results import Reason
 from crawler.rules.scope import Scope
 from crawler.urls import origin_of
-from crawler.worker.messages import Order
 
 MOST_HOPS = 4  # a site may add a language, then a slash, and then send us to its error page
 _AT_ONCE = 4  # which is what every host is given from the start
@@ -45,11 +45,10 @@ class Prober:
         for _ in range(MOST_HOPS):
             if self._scope.refusal(url, is_start=True):
                 return None
-            host = self._scheduler.host(origin_of(url))
-            await host.read_robots()
-            if host.refusal(url):
+            visit = await self._scheduler.host(origin_of(url)).look(url, is_probe=True)
+            if visit is None:
                 return None
-            record = record_of((url, Via()), await host.visit_now(url, Order(wants_content=True), is_probe=True))
+            record = record_of((url, Via()), visit)
             self._counters.summary.requests += 1
             target = record.target and self._scope.own(record.target)
             if record.reason is not Reason.REDIRECT or not target:

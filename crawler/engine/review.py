@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from crawler.engine.frontier import Frontier
 from crawler.engine.loop import Loop
+from crawler.engine.peeks import Peeks
 from crawler.engine.previous import PreviousSitemap
 from crawler.engine.probes import Prober
 from crawler.engine.second_look import LOOKS_AT_ONCE, SecondLook
@@ -26,7 +27,6 @@ from crawler.judge.jobs import Role, Via
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.judge.survey import Survey
-from crawler.judge.verdicts import Verdicts
 from crawler.results import INCOMPLETE, NOT_REACHED, Reason
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
@@ -49,15 +49,15 @@ class Review:
     def __init__(
         self,
         loop: Loop,
+        peeks: Peeks,
         frontier: Frontier,
         judge: Judge,
-        verdicts: Verdicts,
         previous: PreviousSitemap,
         state: "State | None",
         prober: Prober | None,
         second_look: SecondLook,
     ) -> None:
-        self._loop, self._frontier, self._judge, self._verdicts = loop, frontier, judge, verdicts
+        self._loop, self._peeks, self._frontier, self._judge = loop, peeks, frontier, judge
         self._previous, self._state, self._prober = previous, state, prober
         self._second_look = second_look
         self._looked_at = Seen(_SMALL_SET)  # URLs that have had their second look
@@ -113,7 +113,7 @@ class Review:
             # On a first run, nothing tells whether other pages link there too. So only redirects are undone.
             if source in void or (source in self._replaced and (self._previous or record.hops)):
                 void.add(record.url)
-                self._verdicts.void_redirect(source, record.url)
+                self._judge.void_link(source, record.url)
 
     async def _survey(self) -> Survey:
         survey, steps = self._judge.begin_survey(self._frontier.holding.traps(self._frontier.seen))
@@ -136,14 +136,14 @@ class Review:
             digest, via = bare_urls[answer.url]
             if answer.reason is None and answer.content and answer.content.digest == digest:
                 self._frontier.seen.add(answer.url)
-                self._loop.settle_peeked((answer.url, via))
+                self._peeks.settle((answer.url, via))
 
     async def _doubt(self, survey: Survey) -> None:
         if not self._has_sampled:
             self._has_sampled = True
             await self._look_again(_each_once([*survey.answers.samples(), *await self._sample_of_news()]))
         judge = self._judge
-        some_are_left_out = not judge.all_plain or judge.soft_404s or survey.comparison
+        some_are_left_out = not judge.observer.all_plain or judge.soft_404s or survey.comparison
         if self._previous and some_are_left_out and not judge.has_news:
             await self._look_again(self._leaving())
 
@@ -231,11 +231,11 @@ class Review:
                 if second.reason in NOT_REACHED:
                     self._settle_unreached(first)
                 elif first.trusted or (needs_content and kind_of(first) == kind_of(second) and first.title):
-                    self._loop.settle_peeked(first.job(Role.AGAIN))
+                    self._peeks.settle(first.job(Role.AGAIN))
                 elif not is_same_answer(first, second):
                     disputed.append((first, second))
                 elif second.content and not first.content and (needs_content or self._judge.reason(first)):
-                    self._loop.settle_peeked(first.job(Role.AGAIN))
+                    self._peeks.settle(first.job(Role.AGAIN))
             await self._decide(disputed)
 
     async def _decide(self, disputed: list[tuple[Record, Record]]) -> None:
@@ -249,18 +249,18 @@ class Review:
             # A page that differs at each request, as with a box of random links, has given no odd answer.
             if kind_of(first) != kind_of(third) or is_same_answer(second, third):
                 self._note_odd(first, third)
-            self._loop.settle_peeked(first.job(Role.AGAIN))
+            self._peeks.settle(first.job(Role.AGAIN))
 
     def _settle_unreached(self, first: Record) -> None:
         """Without a second answer the first one stands, but it is not enough to take a URL out of the sitemap."""
         if self._is_leaving(first, self._judge.reason(first)):
-            self._loop.settle_peeked(first.job(Role.AGAIN))
+            self._peeks.settle(first.job(Role.AGAIN))
 
     def _note_odd(self, odd: Record, true: Record) -> None:
         self._replaced.add(odd.url)
         self._has_replaced = True
         self._has_sampled = False  # the true answer may lead to new pages
-        for link in filter(None, [true.target, *self._loop.peeked_links(true.url)]):
+        for link in filter(None, [true.target, *self._peeks.links(true.url)]):
             self._true_links.add(link)
         is_known = any(may_be_same_answer(odd, known) for known in self._odd_answers)
         if not is_known and len(self._odd_answers) < _MOST_ODD_ANSWERS:

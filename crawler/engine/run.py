@@ -123,6 +123,9 @@ class _Run:
                     pacer.start_at(self._state.pace)
             self._crawl = Crawl(plan, site, options, scheduler, self._state, self._events, self._counters)
             await self._crawl.run()
+            self._counters.measure(pool.pids())
+            pool.dismiss()  # its workers end while the verdicts are given
+            await self._crawl.conclude()
         finally:
             ticker.cancel()
             if self._crawl:

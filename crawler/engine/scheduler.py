@@ -44,6 +44,11 @@ class Scheduler:
         """--max-pages have been read."""
         return self._pages_left <= 0
 
+    @property
+    def is_filling(self) -> bool:
+        """There is a --max-pages, and it has not been reached."""
+        return 0 < self._pages_left < math.inf
+
     def host(self, origin: str) -> Host:
         if origin not in self.hosts:
             self.hosts[origin] = Host(origin, self._options, self._pool, self._slots, self.deadline)

@@ -7,6 +7,7 @@ from itertools import islice
 from time import monotonic
 
 from crawler.engine.loop import Loop
+from crawler.engine.peeks import Peeks
 from crawler.errors import CrawlerError
 from crawler.judge.answers import describe_answer, is_hosts_answer, is_same_answer
 from crawler.judge.judge import Judge
@@ -34,9 +35,9 @@ class SecondLook:
     A check asks for the controls: pages that worked earlier in this run, and so should give the same content again.
     """
 
-    def __init__(self, loop: Loop, judge: Judge, checks_host: bool, own_origin: str) -> None:
-        self._loop, self._judge, self._checks_host = loop, judge, checks_host
-        self._own_origin = own_origin
+    def __init__(self, loop: Loop, peeks: Peeks, judge: Judge, checks_host: bool, own_origin: str) -> None:
+        self._loop, self._peeks, self._judge = loop, peeks, judge
+        self._checks_host, self._own_origin = checks_host, own_origin
         self.bad_hosts: dict[str, str] = {}
         """The other origins that have a bad night, each with what it does. Only the site's own fails the run."""
 
@@ -63,8 +64,8 @@ class SecondLook:
                 yield answer
 
     async def unchecked(self, urls: list[str]) -> list[Record]:
-        await self._loop.peek(urls)
-        return [self._loop.peeked(url) for url in urls]
+        await self._peeks.take(urls)
+        return [self._peeks.answer(url) for url in urls]
 
     async def _wait_for_host(self, controls: list[Record], others: list[Record], deadline: float) -> bool:
         """Waits until no control says what `others` say. True if none did at once."""
@@ -98,7 +99,7 @@ class SecondLook:
         """The first, a middle and a late page of each host in question. The first alone may be open to all."""
         controls: list[Record] = []
         for origin in sorted({*map(origin_of, urls)}):
-            pages = _with_own_content(self._judge.controls(origin))
+            pages = _with_own_content(self._judge.observer.controls(origin))
             places = {0, len(pages) // 2, len(pages) - 1} if pages else set()
             controls += [pages[place] for place in sorted(places)]
         return controls

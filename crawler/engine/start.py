@@ -10,7 +10,7 @@ from crawler.results import NOT_REACHED, Reason
 from crawler.rules.retry import Fault
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import origin_of, same_site, target_of
-from crawler.worker.messages import Order, Visit
+from crawler.worker.messages import Visit
 
 log = logging.getLogger("crawler")
 
@@ -100,8 +100,8 @@ class SiteFinder:
             if within.refusal(url, is_start=True):
                 return None
             host = self._scheduler.host(within.origin)
-            await host.read_robots()
-            if host.refusal(url):
+            visit = await host.look(url)
+            if visit is None:
                 return host.down
-            visits[url] = await host.visit_now(url, Order(wants_content=True))
+            visits[url] = visit
         return visits[url]

@@ -1,8 +1,38 @@
 """Language versions count only between listed pages that name themselves and each other."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from crawler.judge.records import Record
+from crawler.results import Page
 from crawler.sitemap.entry import Alternate, Entry
 from crawler.spill.mapping import DiskMap
 from crawler.urls import origin_of
+from crawler.wording import counted
+
+Verdicts = Iterator[tuple[Page, Record]]
+
+
+def with_sound_hreflang(verdicts: Callable[[], Verdicts], hints: list[str]) -> Verdicts:
+    """The verdicts with only the language versions that count. It goes through them twice, and adds to `hints`."""
+    flawed, example = 0, ""
+    with closing(LanguageVersions()) as versions:
+        for page, _ in verdicts():
+            if page.entry:
+                versions.add(page.entry)
+        for page, record in verdicts():
+            if page.entry and (flaws := _invalid_codes(record, page.entry) + versions.prune(page.entry)):
+                page.detail = "; ".join(filter(None, [page.detail, f"hreflang left out: {'; '.join(flaws)}"]))
+                flawed, example = flawed + 1, example or f"On {page.url}, {flaws[0]}"
+            yield page, record
+    if flawed:
+        hints.append(f"Language versions were left out on {counted(flawed, 'page')}. {example}. --report has all.")
+
+
+def _invalid_codes(record: Record, entry: Entry) -> list[str]:
+    valid = {link.hreflang.lower() for link in entry.alternates}
+    named = record.media.alternates if record.media else ()
+    return [f"{link.hreflang!r} is no language code" for link in named if link.hreflang.lower() not in valid]
 
 
 class LanguageVersions:

@@ -1,208 +1,169 @@
-"""The judge: takes each visit as it comes, and gives every verdict once the crawl has seen all pages.
+"""The judge: takes each answer as it comes, and says which URLs are listed once the crawl has seen all pages.
 
-A new listing rule goes into `own_reason` if one page's answer is enough for it, and into `Survey` if it compares pages.
+The listing rules are in `record_of`, where one answer is enough, and in `Judge.reason`, where it is not.
 """
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from crawler.judge.addresses import Addresses, stem_of
-from crawler.judge.identifiers import Identifiers
-from crawler.judge.jobs import START, Job, Role
-from crawler.judge.novelty import Finding, Novelty
-from crawler.judge.pointers import DEAD_ENDS, Pointer, Pointers
-from crawler.judge.records import Record, Records, record_of
+from crawler.judge.addresses import Addresses
+from crawler.judge.entries import Entries
+from crawler.judge.hreflang import with_sound_hreflang
+from crawler.judge.jobs import Job, Role
+from crawler.judge.members import Junk
+from crawler.judge.novelty import Finding
+from crawler.judge.observer import Observer
+from crawler.judge.pointers import Pointer, Pointers
+from crawler.judge.records import Record, Records, flatten
 from crawler.judge.soft404 import Soft404s
-from crawler.judge.survey import Clues, Survey, Traps, title_key
+from crawler.judge.survey import Survey, Traps
 from crawler.options.crawl import CrawlOptions
-from crawler.results import NOT_REACHED, Reason
+from crawler.results import NOT_REACHED, Page, Reason
 from crawler.rules.scope import Scope
-from crawler.spill.hashes import Repeats
-from crawler.spill.seen import Seen
-from crawler.urls import origin_of
 from crawler.worker.messages import Visit
 
-_PLAIN_PAGE, _NO_PAGE, _DEAD_END = Finding(is_page=True), Finding(), Finding(is_dead_end=True)
-DOUBTFUL_DEPTH = 12  # honest pages are seldom this many links from the start; an endless chain soon is
-_SMALL_SET = 50_000  # URLs that a side set holds in its quick form
+
+def record_of(job: Job, visit: Visit, search_engine_ban: str | None = None) -> Record:
+    """The rules that need only one answer. Whatever they say of a page, its links are still followed."""
+    facts = visit.facts
+    if facts.reason:  # it is no page at all
+        reason, detail = facts.reason, facts.detail
+    elif facts.noindex:
+        reason, detail = Reason.NOINDEX, facts.noindex
+    elif search_engine_ban:
+        reason, detail = Reason.ROBOTS, search_engine_ban
+    else:
+        reason, detail = None, facts.detail
+    return flatten(job, visit, reason, detail)
 
 
 class Judge:
-    """Listed, or why not. `compares` is False where each URL is to be judged by itself."""
+    """Listed, or why not.
 
-    def __init__(self, scope: Scope, options: CrawlOptions, compares: bool) -> None:
-        self._scope, self._compares = scope, compares
+    `compares` is False where each URL is judged by itself. `has_file` tells whether a URL of a build folder exists.
+    """
+
+    def __init__(
+        self, scope: Scope, options: CrawlOptions, compares: bool, has_file: Callable[[str], bool] | None
+    ) -> None:
+        self._scope, self._options, self._compares = scope, options, compares
         self.addresses = Addresses(options)
         self.records, self.pointers = Records(), Pointers()
-        self.novelty, self.soft_404s = Novelty(), Soft404s()
+        self.soft_404s = Soft404s(self.addresses)
+        self.observer = Observer(self.addresses, self.soft_404s, self.pointers)
+        self.entries = Entries(scope, options, has_file)
         self.has_news = False
         """An answer has come in since the last survey."""
-        self.some_not_reached = False
-        """Pages behind those may be fine, though no link to them was seen."""
-        self.all_plain = True
-        """So far every URL is an ordinary page."""
-        self._stems, self._titles = Repeats(), Repeats()
-        self._canonicals, self._endorsed, self._trusted = Seen(_SMALL_SET), Seen(_SMALL_SET), Seen(_SMALL_SET)
-        self._barren = Seen(_SMALL_SET)
-        self._identifiers = Identifiers()
-        self._controls: dict[str, list[Record]] = {}
-        self._pages = Counter[str]()
-        self._has_unread = False
+        self.hints: list[str] = []
         self._survey: Survey | None = None
+        self._void_links: dict[str, str] = {}  # from target to source
 
     def observe(self, job: Job, visit: Visit, search_engine_ban: str | None) -> tuple[Record, Finding]:
-        """Keeps the answer, and says what it has added to the crawl."""
+        """Keeps the answer on disk until its verdict is due, and says what it has added to the crawl."""
         record = record_of(job, visit, search_engine_ban)
         if job[1].role is Role.FIRST:
             self.records.add(record)
+            if record.lastmod:
+                self.entries.deploy_time.add(record.lastmod)
         else:
             self.records.revise(record)
             self.pointers[record.url] = Pointer()
         self.has_news = True
-        is_page = record.reason is None and record.target in (None, record.url)
-        if is_page:
-            self._note_control(record)
-        else:
-            self._note_exception(record, visit.facts.sets_cookie)
-        if record.size:
-            self._stems.add(hash(self.addresses.stem(record.url)))
-            for key in {title_key(record), hash(record.title)}:
-                self._titles.add(key)
-        finding = self._finding(record, is_page)
-        if finding.is_page and "?" in visit.links_to_follow:
-            self._endorse(job, finding, visit.links_to_follow)
-        if record.content and not finding.new_marks:  # a copy in a manual's version too
-            self._barren.add(record.url)
-        if visit.trusted:
-            self._trusted.add(record.url)
-        return record, finding
+        return record, self.observer.observe(job, visit, record)
 
-    def needs_content(self, job: Job) -> bool:
-        """Whether a URL, or the way to it, is reason enough to read its content."""
-        url, via = job
-        if via.role is not Role.FIRST or via.trail is not None or via.depth >= DOUBTFUL_DEPTH:
-            return True
-        return "?" in url and self.addresses.parameter_set(url) not in self._identifiers
+    def verdicts(self) -> Iterator[tuple[Page, Record]]:
+        """A page for each answer: with a sitemap entry if it is listed, and with a reason if it is not."""
 
-    def own_reason(self, record: Record) -> Reason | None:
-        """Why a URL is not listed, by its own answer and by where that leads."""
-        url, reason = record.url, record.reason
-        if reason is Reason.REDIRECT and self.pointers.redirects_for_ever(url):
-            return Reason.REDIRECT_LOOP
-        if self._is_soft_404(record):
-            return Reason.SOFT_404
-        if reason is None and record.target not in (None, url) and not self.canonical_flaw(record):
-            return Reason.CANONICAL
-        return reason
+        def each() -> Iterator[tuple[Page, Record]]:
+            return ((self._page(record, self.reason(record)), record) for record in self.records)
+
+        self.hints += self.entries.settle_dates()
+        return with_sound_hreflang(each, self.hints) if self._options.hreflang else each()
 
     def reason(self, record: Record) -> Reason | None:
-        """Why a URL is not listed, in the light of the last survey."""
-        if reason := self.own_reason(record):
+        """Why a URL is not listed, or None. The first rule that applies gives the reason."""
+        if reason := self._own_reason(record):
             return reason
-        if self._survey and (junk := self._survey.comparison.junk(record.url)):
+        if junk := self._junk(record):
             return junk.reason
-        return None if self._scope.lists(record.url) else Reason.NO_LIST
+        if not self._scope.lists(record.url):
+            return Reason.NO_LIST
+        if record.url in self._void_links and self._void_links[record.url] == record.source:
+            return Reason.UNLINKED
+        return None
 
-    def evidence(self, record: Record, reason: Reason | None) -> tuple[str | None, str]:
-        """The page that a URL with this verdict points to or stands for, and the detail."""
-        target = record.target if record.target != record.url else None
-        if reason is Reason.SOFT_404:
-            return None, f"HTTP {record.status}, but it says what the site says for an address that does not exist"
-        if record.reason is None and reason and self._survey and (junk := self._survey.comparison.junk(record.url)):
-            return junk.stands_for, junk.detail
-        if record.reason is None and target and reason is not Reason.CANONICAL:
-            return target, f"void canonical: {self.canonical_flaw(record)}"
-        if reason is Reason.CANONICAL:
-            return target, record.detail or f'<link rel="canonical" href="{target}">'
-        return target, record.detail
+    def provisional(self, record: Record) -> Page:
+        """The page as it stands before it has been compared with others."""
+        reason = record.reason or (None if self._scope.lists(record.url) else Reason.NO_LIST)
+        return self._page(record, reason)
 
-    def canonical_flaw(self, record: Record) -> str | None:
-        return self.pointers.canonical_flaw(record.url, record.target) if record.target else None
+    def void_link(self, source: str, target: str) -> None:
+        """`source` led to `target` only in passing, as to a maintenance page."""
+        self._void_links[target] = source
 
     def begin_survey(self, traps: Traps) -> tuple[Survey, Iterator[None]]:
-        """A new survey, and the steps that carry it out."""
+        """A new comparison of all answers, and the steps that carry it out. Without a reason for doubt it has none."""
         if self._survey:
             self._survey.close()
         self.has_news = False
-        stems = self._stems.repeated() if self._compares else set()
-        clues = Clues(
-            stems, self._titles.repeated(), self._canonicals, self._endorsed, self._barren, traps, self._has_unread
-        )
+        clues = self.observer.clues(traps, self._compares)
         self._survey = survey = Survey(clues, self.addresses, self.soft_404s, self._scope.lists, self._compares)
 
         def steps() -> Iterator[None]:
-            if clues.stems or clues.titles or traps.shapes or self.soft_404s or not self.all_plain:
+            if clues.stems or clues.titles or traps.shapes or self.soft_404s or not self.observer.all_plain:
                 for record in self.records:
-                    survey.take(record, self.own_reason(record))
+                    survey.take(record, self._own_reason(record))
                     yield
                 yield from survey.finish()
 
         return survey, steps()
 
-    def controls(self, origin: str) -> list[Record]:
-        """Pages that worked, from all through the crawl. They tell later whether their host still does."""
-        return self._controls.get(origin, [])
-
     def close(self) -> None:
-        self.records.close()
-        self.pointers.close()
-        if self._survey:
-            self._survey.close()
+        for part in (self.records, self.pointers, self.entries, self._survey):
+            if part is not None:
+                part.close()
 
-    def _finding(self, record: Record, is_page: bool) -> Finding:
-        url, content = record.url, record.content
-        if content is None:
-            self._has_unread |= bool(record.size)
-            if record.reason in (Reason.VIEW, Reason.DUPLICATE, Reason.CANONICAL):  # on the word of an earlier run
-                return Finding(is_barren=True)
-            if is_page and not record.size:  # a document
-                return Finding(is_page=True, is_find=True, proves_parameters=True)
-            return _PLAIN_PAGE if is_page else _NO_PAGE
-        if self._is_soft_404(record):
-            return _DEAD_END
-        finding = self.novelty.observe(url, content, record.size, is_page, url in self._endorsed)
-        if record.found_in == START or self.addresses.is_trusted(url):
-            finding = finding._replace(is_barren=False)
-        if "?" not in url:
-            return finding
-        self.all_plain = False
-        if is_page and (parameter_set := self.addresses.parameter_set(url)):
-            self._identifiers.record(parameter_set, record.title, content, finding)
-        if is_page and (record.target == url or url in self._canonicals or content.is_shell):
-            return finding._replace(proves_parameters=True)
-        if not record.trusted and url.partition("?")[0] in self._trusted:
-            # What looks new may only be what its page has become since that was last seen.
-            return finding._replace(is_find=False, new_marks=frozenset())
-        return finding
+    def _own_reason(self, record: Record) -> Reason | None:
+        """The rules that go by a URL's answer and by where that leads, and so come before any comparison."""
+        if record.reason is Reason.REDIRECT and self.pointers.redirects_for_ever(record.url):
+            return Reason.REDIRECT_LOOP
+        if record.content and self.soft_404s.matches(record):
+            return Reason.SOFT_404
+        if record.reason:  # from `record_of`
+            return record.reason
+        if record.target not in (None, record.url) and not self._canonical_flaw(record):
+            return Reason.CANONICAL
+        return None
 
-    def _is_soft_404(self, record: Record) -> bool:
-        return bool(self.soft_404s) and self.soft_404s.matches(record) and not self.addresses.is_trusted(record.url)
+    def _junk(self, record: Record) -> Junk | None:
+        """What the last survey has found against a page: that it is a duplicate, a view or part of a trap."""
+        return self._survey.comparison.junk(record.url) if self._survey else None
 
-    def _note_exception(self, record: Record, sets_cookie: bool) -> None:
-        self.all_plain = False
-        url, reason, target = record.url, record.reason, record.target
-        if reason is None and target:
-            self.pointers[url] = Pointer(Reason.CANONICAL, target)
-            self._canonicals.add(target)
-        elif reason is Reason.REDIRECT or reason in DEAD_ENDS or reason in NOT_REACHED:
-            self.pointers[url] = Pointer(reason, target, sets_cookie)
-            self.some_not_reached |= reason in NOT_REACHED and not record.has_expired
+    def _canonical_flaw(self, record: Record) -> str | None:
+        return self.pointers.canonical_flaw(record.url, record.target) if record.target else None
 
-    def _note_control(self, record: Record) -> None:
-        """Keeps the first page that was read, the second, the fourth and so on. Mere bytes change with each token."""
-        if record.content and not (record.trusted or record.kept):
-            origin = origin_of(record.url)
-            self._pages[origin] += 1
-            if self._pages[origin].bit_count() == 1:
-                self._controls.setdefault(origin, []).append(record)
+    def _page(self, record: Record, reason: Reason | None) -> Page:
+        page = record.page(reason)
+        if reason or record.target:
+            page.target, page.detail = self._evidence(record, reason)
+        if reason is None:
+            page.entry, page.kept = self.entries.make(record), record.kept
+        elif reason in NOT_REACHED and (entry := self.entries.stand_in_for(record)):
+            # A page that could not be reached keeps the entry that it had.
+            page.reason, page.entry, page.kept = None, entry, reason is Reason.UNREACHABLE
+            page.detail = f"kept from the previous sitemap: {page.detail}"
+        return page
 
-    def _endorse(self, job: Job, finding: Finding, links: str) -> None:
-        """Notes the URLs with a query that a real page at another path links to."""
-        url, via = job
-        if finding.is_barren and ("?" in url or (via.trail and via.trail.barren_steps)):
-            return
-        stem, same_path = stem_of(url), url.partition("?")[0] + "?"
-        with_query = [link for link in links.split("\n") if "?" in link and not link.startswith(same_path)]
-        for link in self._endorsed.unseen(with_query):
-            if stem_of(link) != stem:
-                self._endorsed.add(link)
+    def _evidence(self, record: Record, reason: Reason | None) -> tuple[str | None, str]:
+        """The page that a URL with this verdict points to or stands for, and the detail."""
+        target = record.target if record.target != record.url else None
+        if reason is Reason.SOFT_404:
+            return None, f"HTTP {record.status}, but it says what the site says for an address that does not exist"
+        if reason is Reason.UNLINKED:
+            return target, f"{record.source} led to it only for a while"
+        if record.reason is None and reason and (junk := self._junk(record)):
+            return junk.stands_for, junk.detail
+        if reason is Reason.CANONICAL:
+            return target, record.detail or f'<link rel="canonical" href="{target}">'
+        if record.reason is None and target:
+            return target, f"void canonical: {self._canonical_flaw(record)}"
+        return target, record.detail

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crawler.html.content import Content
 from crawler.judge.jobs import Job, Role, Via
-from crawler.results import Reason
+from crawler.results import Page, Reason
 from crawler.rules.lastmod import Lastmod
 from crawler.sitemap.entry import Entry
 from crawler.spill.mapping import DiskMap
@@ -46,28 +46,35 @@ class Record(NamedTuple):
     def job(self, role: Role) -> Job:
         return self.url, Via(self.source, self.depth, self.hops, None, self.found_in, role)
 
+    def page(self, reason: Reason | None) -> Page:
+        """The answer as the handlers see it, still without its target and its entry."""
+        page = Page(
+            self.url, self.source, self.depth, reason, self.detail, self.status or None, None, self.title,
+            self.size, self.seconds, self.checksum, self.links, self.data,
+        )  # fmt: skip
+        if self.source is None:
+            page.found_in = self.found_in
+        return page
+
 
 _from_tuple = partial(tuple.__new__, Record)
 
 
-def record_of(job: Job, visit: Visit, search_engine_ban: str | None = None) -> Record:
+def flatten(job: Job, visit: Visit, reason: Reason | None, detail: str) -> Record:
+    """Copies a job and its visit into one row. It decides nothing."""
     url, via = job
     facts = visit.facts
-    status, reason, detail = facts.status, facts.reason, facts.detail
-    if reason is None and facts.noindex:
-        reason, detail = Reason.NOINDEX, facts.noindex
-    elif reason is None and search_engine_ban:
-        reason, detail = Reason.ROBOTS, search_engine_ban
+    status = facts.status
     if visit.unchanged:
         status = 304
     elif failure := visit.kept_despite:
         status, detail = failure.status, f"kept from an earlier run: {failure.detail}"
     links = f"{facts.links}\n{facts.nofollow_links}".strip() if facts.nofollow_links else facts.links
-    return _from_tuple((
+    return Record(
         url, via.source, via.depth, via.hops, via.found_in, status, reason, detail, facts.target, facts.title,
         facts.size, visit.waited, facts.checksum, facts.digest, links, facts.lastmod, facts.content, facts.media,
         facts.data, visit.kept_despite is not None, visit.trusted, visit.has_expired,
-    ))  # fmt: skip
+    )  # fmt: skip
 
 
 class Records:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from crawler.html.content import SUBSTANTIAL
-from crawler.judge.addresses import stem_of
+from crawler.judge.addresses import Addresses, stem_of
 from crawler.judge.jobs import START
 from crawler.judge.records import Record
 from crawler.rules.masking import words_in_address, words_of
@@ -35,7 +35,8 @@ class Answer(NamedTuple):
 class Soft404s:
     """The answers that made-up addresses got, and the pages that match them."""
 
-    def __init__(self) -> None:
+    def __init__(self, addresses: Addresses) -> None:
+        self._addresses = addresses
         self._answers: list[Answer] = []
         self.saw_shell = False
         """The site gives an empty shell for every address, so nothing can be told without a browser."""
@@ -71,7 +72,7 @@ class Soft404s:
         return any(answer.title_words.issubset(words_of(record.title)) for answer in self._answers_for(record))
 
     def matches(self, record: Record) -> bool:
-        if record.content is None:
+        if not self._answers or record.content is None or self._addresses.is_trusted(record.url):
             return False
         whole, by_words = record.content.gists
         matching = [

@@ -44,6 +44,9 @@ class FallbackPool(Pool):
     def pids(self) -> list[int]:
         return self._processes.pids()
 
+    def dismiss(self) -> None:
+        self._processes.dismiss()
+
     async def close(self) -> None:
         try:
             await self._processes.close()

@@ -28,6 +28,9 @@ class Pool:
         """The workers' process ids on this machine."""
         return []
 
+    def dismiss(self) -> None:
+        """No batch is running and none will follow, so the workers may begin to end. `close` is still needed."""
+
     async def close(self) -> None:
         raise NotImplementedError
 

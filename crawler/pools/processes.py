@@ -75,6 +75,8 @@ class ProcessPool(QuarantiningPool):
             worker.halt()
 
     def tend(self, backlog: int) -> None:
+        if self._is_closed:
+            return
         self._kill_silent_workers()
         if self._starting:
             if not self._starting.done():
@@ -89,7 +91,7 @@ class ProcessPool(QuarantiningPool):
     def pids(self) -> list[int]:
         return [worker.pid for worker in self._all_alive()]
 
-    async def close(self) -> None:
+    def dismiss(self) -> None:
         self._is_closed = True
         if self._starting:
             self._starting.cancel()
@@ -97,6 +99,9 @@ class ProcessPool(QuarantiningPool):
             worker.close()
         for end in self._unused_sockets:
             end.close()
+
+    async def close(self) -> None:
+        self.dismiss()
         deadline = time.monotonic() + (_SECONDS_TO_EXIT_WITH_BROWSER if self._options.render else _SECONDS_TO_EXIT)
         try:
             while any(each.is_running() for each in self._interpreters) and time.monotonic() < deadline:
