@@ -44,11 +44,11 @@ from crawler.options.build import BuildOptions as BuildOptions
 from crawler.options.crawl import CrawlOptions as CrawlOptions
 from crawler.options.read import CheckOptions as CheckOptions
 from crawler.options.read import ReadOptions as ReadOptions
+from crawler.reasons import Reason as Reason
 from crawler.results import CrawlFailed as CrawlFailed
 from crawler.results import FailedOn as FailedOn
 from crawler.results import Page as Page
 from crawler.results import Pattern as Pattern
-from crawler.results import Reason as Reason
 from crawler.results import Summary as Summary
 from crawler.sitemap.changes import Change as Change
 from crawler.sitemap.check.finding import Finding as Finding

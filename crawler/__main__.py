@@ -8,7 +8,7 @@ from crawler.descriptors import raise_limit
 from crawler.pools.launch import head_start
 
 _COMMANDS_THAT_CRAWL = ("crawl", "links", "audit")
-_GC_THRESHOLD = 50_000  # this process is ours, and makes few cycles
+_GC_THRESHOLD = 150_000  # this process is ours, and makes few cycles; its imports alone make a third of that
 
 
 def main() -> NoReturn:

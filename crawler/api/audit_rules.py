@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from crawler.api.audit_seeds import PublishedEntries
 from crawler.judge.addresses import first_page_of, is_pager
 from crawler.options.crawl import CrawlOptions
+from crawler.reasons import INCOMPLETE, Reason
 from crawler.report.findings import FINDINGS
 from crawler.report.verdict import LIMITS
-from crawler.results import INCOMPLETE, Page, Reason
+from crawler.results import Page
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import matcher

@@ -10,8 +10,9 @@ from crawler.api.source import url_of
 from crawler.errors import SitemapError
 from crawler.options.crawl import CrawlOptions
 from crawler.options.read import ReadOptions
+from crawler.reasons import Reason
 from crawler.report.findings import PublishedSitemap
-from crawler.results import Page, Reason
+from crawler.results import Page
 from crawler.rules.links import INVALID
 from crawler.rules.scope import Scope
 from crawler.sitemap.read.parser import parse_document

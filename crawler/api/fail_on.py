@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from crawler.errors import UsageError
-from crawler.results import BROKEN_LINKS, FailedOn, Reason, Summary
+from crawler.reasons import BROKEN_LINKS, Reason
+from crawler.results import FailedOn, Summary
 from crawler.wording import counted
 
 _BROKEN_LINKS, _REMOVED = "broken-links", "removed"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from crawler.api.crawl import visit_each
 from crawler.options.read import CheckOptions
-from crawler.results import FAILURES, CrawlFailed, Page, Reason
+from crawler.reasons import FAILURES, Reason
+from crawler.results import CrawlFailed, Page
 from crawler.sitemap.check.finding import Finding
 from crawler.sitemap.check.ledger import Ledger
 from crawler.spill.database import rows_of

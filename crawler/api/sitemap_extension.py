@@ -11,7 +11,7 @@ from crawler.errors import UsageError
 from crawler.events import Events, Finishing, Listed, Started
 from crawler.options.crawl import CrawlOptions
 from crawler.options.output import is_single_file
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.validity import faults
 from crawler.sitemap.write.guard import GuardRefusal

@@ -5,7 +5,8 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from crawler.cli.terminal import say
-from crawler.results import FAILURES, Page, Reason, Summary
+from crawler.reasons import FAILURES, Reason
+from crawler.results import Page, Summary
 from crawler.wording import counted
 
 _SHOWN = 3  # examples of each kind

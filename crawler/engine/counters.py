@@ -13,7 +13,8 @@ import psutil
 
 from crawler.judge.addresses import shape_of
 from crawler.judge.records import Record
-from crawler.results import FAILURES, Page, Pattern, Reason, Summary
+from crawler.reasons import FAILURES, Reason
+from crawler.results import Page, Pattern, Summary
 from crawler.urls import target_of
 from crawler.worker.messages import Visit
 

@@ -52,8 +52,8 @@ class Crawl:
 
         # Files have no bad nights and no soft 404s, and one page has nothing to be compared with.
         is_live = plan.folder is None and options.max_depth != 0
-        self._prober = Prober(scope, scheduler, judge.soft_404s, counters) if is_live else None
-        peeks = Peeks(loop, scheduler, scope)
+        self._prober = Prober(scope, scheduler, judge, counters) if is_live else None
+        peeks = Peeks(loop, scheduler, judge, scope)
         self._second_look = SecondLook(loop, peeks, judge, checks_host=is_live, own_origin=scope.origin)
         self._review = Review(loop, peeks, frontier, judge, plan.previous, state, self._prober, self._second_look)
         self._unseen = UnseenUrls(plan.previous, frontier, scope, self._second_look)

@@ -4,7 +4,8 @@ import re
 
 from crawler.judge.addresses import stem_of
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Page, Reason, Summary
+from crawler.reasons import Reason
+from crawler.results import Page, Summary
 from crawler.urls import origin_of
 from crawler.worker.messages import Visit
 

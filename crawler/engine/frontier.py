@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from crawler.engine.holding import Holding
 from crawler.judge.jobs import MOST_HOPS, Job, Via
 from crawler.judge.novelty import Finding
-from crawler.results import Page, Reason
+from crawler.reasons import Reason
+from crawler.results import Page
 from crawler.rules.scope import Scope
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen

@@ -10,7 +10,7 @@ from crawler.judge.judge import Judge
 from crawler.judge.novelty import Finding
 from crawler.judge.sample import SAMPLE, SPOT_CHECK, ParameterSample
 from crawler.judge.survey import Traps
-from crawler.results import FAILURES, NOT_REACHED, Reason
+from crawler.reasons import FAILURES, NOT_REACHED, Reason
 from crawler.spill.heaps import DiskHeaps
 from crawler.spill.seen import Seen
 from crawler.urls import target_of

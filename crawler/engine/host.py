@@ -12,7 +12,7 @@ from crawler.engine.slots import Slots
 from crawler.judge.jobs import Job
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.pool import Pool
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.directives import product_token
 from crawler.rules.retry import LONGEST_WAIT, NOTICEABLE_WAIT, Fault, retry_delay
 from crawler.rules.robots import Robots
@@ -31,8 +31,10 @@ Result = tuple[Job, Visit]
 
 async def visit_until(deadline: float, pool: Pool, batch: Batch) -> list[Visit]:
     """`pool.visit`, but a reply that has not come by `deadline` is not waited for."""
+    if deadline == math.inf:  # even a timeout of None costs as much as a page
+        return await pool.visit(batch)
     try:
-        async with asyncio.timeout(None if deadline == math.inf else deadline - monotonic()):
+        async with asyncio.timeout(deadline - monotonic()):
             return await pool.visit(batch)
     except TimeoutError:
         return [OUT_OF_TIME]
@@ -50,8 +52,14 @@ class JobQueue(asyncio.Queue[Job]):
 
     def take_each(self) -> Iterator[Job]:
         """The jobs that are there, for as long as the caller takes them."""
-        while not self.empty():
-            yield self.get_nowait()
+        while self.jobs:
+            yield self.jobs.popleft()
+
+    def put_last(self, job: Job) -> None:
+        if self.jobs:  # so nobody is waiting to be woken
+            self.jobs.append(job)
+        else:
+            self.put_nowait(job)
 
     def put_first(self, job: Job) -> None:
         self._urgent = True
@@ -144,6 +152,8 @@ class Host:
         pacer.take_back()
         for job in reversed(jobs[len(visits) :]):
             self.queue.put_first(job)
+        if replies := [visit for visit in visits if not visit.fault]:
+            pacer.answered([each.seconds for each in replies], [each.waited for each in replies], lent_at, now)
         final = []
         for result in zip(jobs, visits, strict=False):
             (url, _), visit = result
@@ -151,7 +161,6 @@ class Host:
                 self._react(result, visit.fault, lent_at, now)
                 continue
             final.append(result)
-            pacer.answered(visit.seconds, visit.waited, lent_at, now)
             if health.answered(url, visit.facts.reason is None, now):
                 self._slow_down(now, now)
         if final or self.down:  # the host has answered since `lent_at`, or never will

@@ -17,7 +17,8 @@ from crawler.events import Events, Failed, Listed, MissingBody, Skipped, WrongCo
 from crawler.judge.jobs import Job, Role
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
-from crawler.results import FAILURES, NOT_REACHED, Page, Reason
+from crawler.reasons import FAILURES, NOT_REACHED, Reason
+from crawler.results import Page
 from crawler.rules.scope import Scope
 from crawler.spill.mapping import DiskMap
 from crawler.urls import origin_of

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from crawler.judge.addresses import stem_of
-from crawler.results import Page, Reason, Summary
+from crawler.reasons import Reason
+from crawler.results import Page, Summary
 from crawler.rules.scope import Scope
 from crawler.sitemap.entry import Entry
 from crawler.spill.packed_set import PackedSet

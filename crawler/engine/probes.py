@@ -5,10 +5,10 @@ import asyncio
 from crawler.engine.counters import Counters
 from crawler.engine.scheduler import Scheduler
 from crawler.judge.jobs import Via
-from crawler.judge.judge import record_of
+from crawler.judge.judge import Judge
 from crawler.judge.records import Record
-from crawler.judge.soft404 import MADE_UP_NAME, Soft404s
-from crawler.results import Reason
+from crawler.judge.soft404 import MADE_UP_NAME
+from crawler.reasons import Reason
 from crawler.rules.scope import Scope
 from crawler.urls import origin_of
 
@@ -19,8 +19,9 @@ _AT_ONCE = 4  # which is what every host is given from the start
 class Prober:
     """Probes each folder at most once. A made-up address is neither logged, stored nor judged."""
 
-    def __init__(self, scope: Scope, scheduler: Scheduler, soft_404s: Soft404s, counters: Counters) -> None:
-        self._scope, self._scheduler, self._soft_404s, self._counters = scope, scheduler, soft_404s, counters
+    def __init__(self, scope: Scope, scheduler: Scheduler, judge: Judge, counters: Counters) -> None:
+        self._scope, self._scheduler, self._judge, self._counters = scope, scheduler, judge, counters
+        self._soft_404s = judge.soft_404s
         self._probed: set[str] = set()
 
     async def probe(self, folders: list[str]) -> bool:
@@ -48,7 +49,7 @@ class Prober:
             visit = await self._scheduler.host(origin_of(url)).look(url, is_probe=True)
             if visit is None:
                 return None
-            record = record_of((url, Via()), visit)
+            record = self._judge.record_of((url, Via()), visit)
             self._counters.summary.requests += 1
             target = record.target and self._scope.own(record.target)
             if record.reason is not Reason.REDIRECT or not target:

@@ -27,7 +27,7 @@ from crawler.judge.jobs import Role, Via
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.judge.survey import Survey
-from crawler.results import INCOMPLETE, NOT_REACHED, Reason
+from crawler.reasons import INCOMPLETE, NOT_REACHED, Reason
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of

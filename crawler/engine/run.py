@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from crawler.state.store import State
 
 log = logging.getLogger("crawler")
-_TICK = 0.025  # seconds; a second worker process should start soon after it would help
-_TICKS_A_MEASUREMENT = 10
+_TICK = 0.01  # seconds; a second worker process should start soon after it would help
+_TICKS_A_MEASUREMENT = 25
 
 
 async def run_crawl(plan: Plan, options: CrawlOptions, must_list: bool = True) -> Summary:

@@ -9,7 +9,7 @@ from crawler.engine.slots import Slots
 from crawler.judge.jobs import Job, Role
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.pool import Pool
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.worker.messages import Batch, Visit
 
 CRAWLING_SHARE = 0.9  # of --max-time; the rest is for the second looks that let a URL leave the sitemap
@@ -56,7 +56,7 @@ class Scheduler:
 
     def enqueue(self, job: Job, host: Host, goes_first: bool = False) -> None:
         self.unsettled += 1
-        (host.queue.put_first if goes_first else host.queue.put_nowait)(job)
+        (host.queue.put_first if goes_first else host.queue.put_last)(job)
 
     async def next_job(self, host: Host) -> Job:
         """Waits until the host has a job, and a request for it may start."""

@@ -12,7 +12,7 @@ from crawler.errors import CrawlerError
 from crawler.judge.answers import describe_answer, is_hosts_answer, is_same_answer
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.retry import NOTICEABLE_WAIT
 from crawler.urls import origin_of
 from crawler.worker.messages import Visit

@@ -38,6 +38,9 @@ class Slots:
     async def wait(self, seconds: float) -> None:
         """Returns after `seconds`, or as soon as a limit may have changed."""
         self._changed.clear()
+        if seconds == math.inf:
+            await self._changed.wait()
+            return
         with suppress(TimeoutError):
-            async with asyncio.timeout(None if seconds == math.inf else seconds):
+            async with asyncio.timeout(seconds):
                 await self._changed.wait()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from crawler.engine.scheduler import Scheduler
 from crawler.judge.jobs import MOST_HOPS
 from crawler.options.crawl import CrawlOptions
-from crawler.results import NOT_REACHED, Reason
+from crawler.reasons import NOT_REACHED, Reason
 from crawler.rules.retry import Fault
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import origin_of, same_site, target_of

@@ -7,7 +7,8 @@ from crawler.engine.previous import PreviousSitemap
 from crawler.engine.second_look import SecondLook
 from crawler.judge.jobs import PREVIOUS_SITEMAP
 from crawler.judge.records import Record
-from crawler.results import NOT_REACHED, Page, Reason
+from crawler.reasons import NOT_REACHED, Reason
+from crawler.results import Page
 from crawler.rules.scope import Scope
 from crawler.spill.mapping import DiskMap
 

@@ -4,6 +4,7 @@ import errno
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from multidict import CIMultiDict, CIMultiDictProxy, MultiMapping
@@ -82,6 +83,7 @@ class Client(Protocol):
         """Called once when the crawl ends."""
 
 
+@lru_cache(maxsize=16)  # it is asked twice for each page, and a site has few types
 def is_html(content_type: str) -> bool:
     return _HTML_TYPE(content_type) is not None
 

@@ -19,6 +19,7 @@ class ReplyParser(ResponseHandler):
     """aiohttp's parser of replies, made to tell more about those that it refuses."""
 
     last_packet = b""
+    _has_paused = False
 
     def start(self) -> None:
         self.set_response_params(
@@ -35,6 +36,15 @@ class ReplyParser(ResponseHandler):
         error = self._exception
         if error and self._payload and not self._payload.is_eof():
             self._payload.set_exception(error)  # or the body's reader would wait until the timeout
+
+    def pause_reading(self) -> None:
+        self._has_paused = True
+        super().pause_reading()
+
+    def resume_reading(self, resume_parser: bool = True) -> None:
+        """aiohttp resumes twice for each reply, paused or not, which costs a tenth of a small page's request."""
+        if self._has_paused:
+            super().resume_reading(resume_parser)
 
     async def refused_head(self) -> RawResponseMessage | None:
         """The status and headers of a refused reply, if its fault lay after them. aiohttp drops the whole packet."""

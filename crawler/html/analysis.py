@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from crawler.sitemap.entry import Entry
-
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
+
+    from crawler.sitemap.entry import Entry
 
 
 @dataclass(slots=True)
@@ -24,7 +24,7 @@ class Analysis:
     modified: list[str] = field(default_factory=list)
     """The page's own modified dates, the most trusted first."""
     title: str = ""
-    media: Entry | None = None
+    media: "Entry | None" = None
     """Images, language versions, videos and news, where asked for."""
     digest: int | None = None
     """Changes only when the content does. Without one, a state file compares the page's bytes."""

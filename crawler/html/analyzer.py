@@ -1,6 +1,7 @@
 """The built-in analyzer."""
 
 import re
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -61,14 +62,10 @@ class HtmlAnalyzer:
             elif tag == "template" and "shadowrootmode" in node.attrs:
                 anchors += _anchors_in_shadow_root(node)
                 some_nofollow = True  # the selector does not see them
-        if not some_nofollow:
-            hrefs = hrefs_of(anchors)
-            found.links += hrefs
-            if len(hrefs) < len(anchors):
-                found.links += filter(None, (node.attrs.get(_SVG_HREF) for node in select("svg a", tree.root)))
-        for node in anchors if some_nofollow else ():
-            if href := node.attrs.get("href") or node.attrs.get(_SVG_HREF):
-                (found.nofollow_links if _is_nofollow(node) else found.links).append(href)
+        if some_nofollow:
+            found.nofollow_links += hrefs_of(list(filter(_is_nofollow, anchors)), _SVG_HREF)
+            anchors = list(filterfalse(_is_nofollow, anchors))
+        found.links += hrefs_of(anchors, _SVG_HREF)
         if found.body_canonicals and not found.canonicals:
             found.canonicals = _canonicals_in_a_browsers_head(html)
         self._read_extras(tree, html, found)

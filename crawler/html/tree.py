@@ -46,12 +46,16 @@ def select_first(query: str, under: LexborNode | None) -> LexborNode | None:
     return found[0] if found else None
 
 
-def hrefs_of(nodes: list[LexborNode]) -> list[str]:
-    """Those that are not empty."""
-    try:
-        return list(filter(None, map(_HREF, map(_ATTRIBUTES, nodes))))
-    except KeyError:  # `get` is slower
-        return [href for node in nodes if (href := node.attrs.get("href"))]
+def hrefs_of(nodes: list[LexborNode], or_else: str | None = None) -> list[str]:
+    """Those that are not empty. For a node that has no `href`, the attribute `or_else` counts."""
+    hrefs: list[str | None] = []
+    rest = map(_HREF, map(_ATTRIBUTES, nodes))  # twice as fast as a loop with `get`
+    while len(hrefs) < len(nodes):
+        try:
+            hrefs.extend(rest)
+        except KeyError:  # those before it have been added
+            hrefs.append(or_else and nodes[len(hrefs)].attrs.get(or_else))
+    return list(filter(None, hrefs))
 
 
 def flatten(html: str) -> str:

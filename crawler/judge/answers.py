@@ -5,7 +5,7 @@ from heapq import nsmallest
 from operator import attrgetter
 
 from crawler.judge.records import Record
-from crawler.results import NOT_REACHED, Reason
+from crawler.reasons import NOT_REACHED, Reason
 
 MANY = 5  # URLs with one answer, before that answer is doubted
 MOST_GROUPS = 6  # that are doubted in one run; each costs two requests

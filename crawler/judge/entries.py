@@ -7,7 +7,7 @@ from dataclasses import replace
 from crawler.judge.pointers import Pointers
 from crawler.judge.records import Record
 from crawler.options.crawl import CrawlOptions
-from crawler.results import NOT_REACHED
+from crawler.reasons import NOT_REACHED
 from crawler.rules.lastmod import DeployTime
 from crawler.rules.scope import Scope
 from crawler.sitemap.entry import Entry

@@ -1,6 +1,6 @@
 """The judge: takes each answer as it comes, and says which URLs are listed once the crawl has seen all pages.
 
-The listing rules are in `record_of`, where one answer is enough, and in `Judge.reason`, where it is not.
+The listing rules are in `Judge.record_of`, where one answer is enough, and in `Judge.reason`, where it is not.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,23 +17,10 @@ from crawler.judge.records import Record, Records, flatten
 from crawler.judge.soft404 import Soft404s
 from crawler.judge.survey import Survey, Traps
 from crawler.options.crawl import CrawlOptions
-from crawler.results import NOT_REACHED, Page, Reason
+from crawler.reasons import NOT_REACHED, Reason
+from crawler.results import Page
 from crawler.rules.scope import Scope
 from crawler.worker.messages import Visit
-
-
-def record_of(job: Job, visit: Visit, search_engine_ban: str | None = None) -> Record:
-    """The rules that need only one answer. Whatever they say of a page, its links are still followed."""
-    facts = visit.facts
-    if facts.reason:  # it is no page at all
-        reason, detail = facts.reason, facts.detail
-    elif facts.noindex:
-        reason, detail = Reason.NOINDEX, facts.noindex
-    elif search_engine_ban:
-        reason, detail = Reason.ROBOTS, search_engine_ban
-    else:
-        reason, detail = None, facts.detail
-    return flatten(job, visit, reason, detail)
 
 
 class Judge:
@@ -59,7 +46,7 @@ class Judge:
 
     def observe(self, job: Job, visit: Visit, search_engine_ban: str | None) -> tuple[Record, Finding]:
         """Keeps the answer on disk until its verdict is due, and says what it has added to the crawl."""
-        record = record_of(job, visit, search_engine_ban)
+        record = self.record_of(job, visit, search_engine_ban)
         if job[1].role is Role.FIRST:
             self.records.add(record)
             if record.lastmod:
@@ -69,6 +56,19 @@ class Judge:
             self.pointers[record.url] = Pointer()
         self.has_news = True
         return record, self.observer.observe(job, visit, record)
+
+    def record_of(self, job: Job, visit: Visit, search_engine_ban: str | None = None) -> Record:
+        """The rules that need only one answer. Whatever they say of a page, its links are still followed."""
+        facts = visit.facts
+        if facts.reason:  # it is no page at all
+            reason, detail = facts.reason, facts.detail
+        elif facts.noindex:
+            reason, detail = Reason.NOINDEX, facts.noindex
+        elif search_engine_ban:
+            reason, detail = Reason.ROBOTS, search_engine_ban
+        else:
+            reason, detail = None, facts.detail
+        return flatten(job, visit, reason, detail, self.addresses.stem(job[0]))
 
     def verdicts(self) -> Iterator[tuple[Page, Record]]:
         """A page for each answer: with a sitemap entry if it is listed, and with a reason if it is not."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from crawler.html.content import Content
 from crawler.judge.addresses import Parameters, first_page_of, is_numbered, is_paging
 from crawler.judge.jobs import Via
-from crawler.results import Reason
+from crawler.reasons import Reason
 
 
 class Junk(NamedTuple):

@@ -9,8 +9,8 @@ from crawler.judge.novelty import Finding, Novelty
 from crawler.judge.pointers import DEAD_ENDS, Pointer, Pointers
 from crawler.judge.records import Record
 from crawler.judge.soft404 import Soft404s
-from crawler.judge.survey import Clues, Traps, title_key
-from crawler.results import NOT_REACHED, Reason
+from crawler.judge.survey import Clues, Traps
+from crawler.reasons import NOT_REACHED, Reason
 from crawler.spill.hashes import Repeats
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
@@ -106,11 +106,10 @@ class Observer:
 
     def _note_names(self, record: Record) -> None:
         """Pages that share a stem or a title are the ones that the survey compares."""
-        self._stems.add(hash(self._addresses.stem(record.url)))
-        whole_title, without_name = hash(record.title), title_key(record)
-        self._titles.add(whole_title)
-        if without_name != whole_title:
-            self._titles.add(without_name)
+        self._stems.add(record.stem_key)
+        self._titles.add(record.title_key)
+        if hash(record.title) != record.title_key:
+            self._titles.add(hash(record.title))
 
     def _note_exception(self, record: Record, sets_cookie: bool) -> None:
         self.all_plain = False

@@ -3,7 +3,8 @@
 from shlex import quote
 
 from crawler.judge.addresses import Addresses, parameters_of, top_of
-from crawler.results import Pattern, Reason
+from crawler.reasons import Reason
+from crawler.results import Pattern
 from crawler.urls import target_of
 
 GROUPED = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.PARAMETER, Reason.TRAP, Reason.SOFT_404})

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crawler.judge.jobs import MOST_HOPS
-from crawler.results import FAILURES, Reason
+from crawler.reasons import FAILURES, Reason
 from crawler.spill.mapping import DiskMap
 
 DEAD_ENDS = FAILURES | {Reason.MISSING_BODY}

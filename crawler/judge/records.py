@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from crawler.html.content import Content
 from crawler.judge.jobs import Job, Role, Via
-from crawler.results import Page, Reason
+from crawler.reasons import Reason
+from crawler.results import Page
 from crawler.rules.lastmod import Lastmod
 from crawler.sitemap.entry import Entry
 from crawler.spill.mapping import DiskMap
@@ -42,6 +43,10 @@ class Record(NamedTuple):
     kept: bool
     trusted: bool
     has_expired: bool
+    stem_key: int
+    """Equal for URLs that may be addresses or views of one page."""
+    title_key: int
+    """Equal for pages whose titles differ at most in the last part of their address."""
 
     def job(self, role: Role) -> Job:
         return self.url, Via(self.source, self.depth, self.hops, None, self.found_in, role)
@@ -60,7 +65,7 @@ class Record(NamedTuple):
 _from_tuple = partial(tuple.__new__, Record)
 
 
-def flatten(job: Job, visit: Visit, reason: Reason | None, detail: str) -> Record:
+def flatten(job: Job, visit: Visit, reason: Reason | None, detail: str, stem: str) -> Record:
     """Copies a job and its visit into one row. It decides nothing."""
     url, via = job
     facts = visit.facts
@@ -70,10 +75,12 @@ def flatten(job: Job, visit: Visit, reason: Reason | None, detail: str) -> Recor
     elif failure := visit.kept_despite:
         status, detail = failure.status, f"kept from an earlier run: {failure.detail}"
     links = f"{facts.links}\n{facts.nofollow_links}".strip() if facts.nofollow_links else facts.links
+    name = url.partition("?")[0].rstrip("/").rpartition("/")[2]
     return Record(
         url, via.source, via.depth, via.hops, via.found_in, status, reason, detail, facts.target, facts.title,
         facts.size, visit.waited, facts.checksum, facts.digest, links, facts.lastmod, facts.content, facts.media,
         facts.data, visit.kept_despite is not None, visit.trusted, visit.has_expired,
+        hash(stem), hash(facts.title.replace(name, "")),
     )  # fmt: skip
 
 

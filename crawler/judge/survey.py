@@ -13,7 +13,7 @@ from crawler.judge.members import Junk, Member
 from crawler.judge.records import Record
 from crawler.judge.soft404 import Soft404s, folder_to_probe
 from crawler.judge.views import Comparison
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.spill.hashes import RecentSet
 from crawler.spill.mapping import DiskMap
 from crawler.spill.seen import Seen
@@ -47,12 +47,6 @@ class Clues(NamedTuple):
     """The content of some pages was not read."""
 
 
-def title_key(record: Record) -> int:
-    """Equal for pages whose titles differ at most in the last part of their address."""
-    name = record.url.partition("?")[0].rstrip("/").rpartition("/")[2]
-    return hash(record.title.replace(name, ""))
-
-
 class Survey:
     """Takes each record with the reason that it has by itself, and then finds duplicates and views."""
 
@@ -61,6 +55,7 @@ class Survey:
     ) -> None:
         self._compares = compares
         self._clues, self._addresses, self._soft_404s, self._lists = clues, addresses, soft_404s, lists
+        self._doubts_all = bool(soft_404s or clues.traps.shapes or clues.traps.parameter_sets)
         self._backdrop = Backdrop(set(), Seen(_REAL_ITEMS_IN_A_SET))
         self.comparison = Comparison(self._backdrop)
         self.answers = RepeatedAnswers()
@@ -70,13 +65,15 @@ class Survey:
         self._alike: defaultdict[int, dict[str, str]] = defaultdict(dict)  # a folder for each of a few stems
 
     def take(self, record: Record, reason: Reason | None) -> None:
+        if self._is_beyond_doubt(record):
+            return
         is_fresh = not (record.trusted or record.kept)
         self._add_to_backdrop(record, reason)
         if not record.size:
             if reason in ODD_REASONS and is_fresh:
                 self.answers.add(record)
             return
-        shares_title = title_key(record) in self._clues.titles
+        shares_title = record.title_key in self._clues.titles
         if shares_title and is_fresh:
             self.answers.add(record)
         if reason is Reason.SOFT_404 or self._addresses.is_trusted(record.url):
@@ -103,6 +100,13 @@ class Survey:
         self.comparison.close()
         self._titled.close()
 
+    def _is_beyond_doubt(self, record: Record) -> bool:
+        """Whether it is a plain page that nothing in the survey could concern, as most are."""
+        if self._doubts_all or record.content or not record.size or "?" in record.url:
+            return False
+        stems, titles = self._clues.stems, self._clues.titles
+        return record.stem_key not in stems and record.title_key not in titles and hash(record.title) not in titles
+
     def _add_to_backdrop(self, record: Record, reason: Reason | None) -> None:
         url, content, traps = record.url, record.content, self._clues.traps
         template, real_items = self._backdrop
@@ -124,7 +128,7 @@ class Survey:
         # Whether it was read is chance on a large site, so a page is noted both ways.
         keys = [content.gists[1]] if content else []
         if not content or self._clues.has_unread:
-            keys.append(title_key(record))
+            keys.append(record.title_key)
         for key in keys:
             if len(self._alike) < _MOST_TITLES or key in self._alike:
                 _note_folder(self._alike[key], url)
@@ -149,7 +153,8 @@ class Survey:
         url, clues, traps = record.url, self._clues, self._clues.traps
         stem, parameters = self._addresses.stem(url), self._addresses.parameters(url)
         is_in_trap_area = not parameters and bool(traps.shapes) and self._is_in_trap(record)
-        is_compared = bool(parameters) or hash(stem) in clues.stems or (record.content is not None and is_pager(url))
+        is_read_pager = record.content is not None and is_pager(url)
+        is_compared = bool(parameters) or record.stem_key in clues.stems or is_read_pager
         if not (is_compared or is_in_trap_area):
             return
         member = Member(

@@ -17,7 +17,7 @@ from crawler.judge.jobs import Via
 from crawler.judge.members import Junk, Member
 from crawler.judge.short_texts import ShortTexts
 from crawler.judge.twins import Twin, Twins
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.spill.heaps import DiskHeaps
 from crawler.spill.mapping import DiskMap
 

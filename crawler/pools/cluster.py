@@ -24,7 +24,7 @@ from crawler.pools.dask_client import VERSION_NAME, check_version, connect, disc
 from crawler.pools.pool import NotPortable
 from crawler.pools.quarantine import QuarantiningPool, WorkerLost
 from crawler.pools.relay import Sealed, relay
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.worker.messages import Batch, Visit
 
 log = logging.getLogger("crawler")

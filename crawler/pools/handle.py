@@ -10,7 +10,7 @@ from typing import Any
 
 from crawler.pools.quarantine import WorkerLost
 from crawler.pools.wire import HEARTBEAT, Wire
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.worker.messages import Batch, Visit
 
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # on Windows, SIGTERM cannot be caught

@@ -4,11 +4,13 @@ import faulthandler
 import os
 import signal
 import sys
+from time import monotonic
 
 MEMORY_LIMIT = 900 * 2**20
 PARSE_SECONDS = 3.0  # of CPU for one page
 _BYTES_PER_FURTHER_SECOND = 8 * 2**20 / PARSE_SECONDS
 HARMLESS_SIZE = 6000  # our parser is quick on any page this small, so it is not worth a system call
+_SLACK = 0.1  # seconds, so that one system call serves many quick pages
 _ELAPSED_PER_CPU_SECOND = 5  # Windows can only time by the clock, and the machine may be busy
 
 
@@ -26,15 +28,20 @@ class ParseTimer:
 
     def __init__(self, seconds: float, harmless_size: int) -> None:
         self._seconds, self._harmless_size = seconds, harmless_size
-        self._is_running = False
+        self._lasts_until = 0.0  # at the least, since CPU time passes no faster than the clock's; 0 while it is stopped
         if sys.platform == "win32":
             self._nowhere = os.open(os.devnull, os.O_WRONLY)
 
     def guard(self, size: int) -> None:
-        """Starts afresh for a page of `size` bytes, or stops for 0."""
-        if self._is_running or size > self._harmless_size:
-            self._is_running = size > 0
-            self._set(self._seconds + size / _BYTES_PER_FURTHER_SECOND if size else 0)
+        """Leaves time for a page of `size` bytes, or stops for 0."""
+        if size == 0 and self._lasts_until:
+            self._lasts_until = 0.0
+            self._set(0)
+        elif size > self._harmless_size or (size and self._lasts_until):
+            seconds, now = self._seconds + size / _BYTES_PER_FURTHER_SECOND, monotonic()
+            if now + seconds > self._lasts_until:
+                self._lasts_until = now + seconds + _SLACK
+                self._set(seconds + _SLACK)
 
     def _set(self, seconds: float) -> None:
         if sys.platform != "win32":

@@ -14,7 +14,7 @@ from crawler.pools.launch import Interpreter, cores, launch
 from crawler.pools.pool import CannotStart, NotPortable
 from crawler.pools.quarantine import QuarantiningPool, WorkerLost
 from crawler.pools.scaling import FOR_FORKED_WORKER, FOR_NEW_INTERPRETER, Sample, Scaler
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.worker.messages import Batch, Visit
 
 log = logging.getLogger("crawler")

@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import takewhile
 
 from crawler.pools.pool import Pool
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.worker.messages import Batch, Visit
 
 LOSSES_TO_SUSPECT = 2  # one loss is more often a kill from outside, or another page's fault

@@ -21,7 +21,7 @@ class Threshold(NamedTuple):
 
 
 # The second worker is already forked and costs nothing to wake. A further one costs an interpreter's start-up.
-FOR_FORKED_WORKER = Threshold(seconds=0.04, backlog=30, worker_load=0.4, most_own_load=float("inf"))
+FOR_FORKED_WORKER = Threshold(seconds=0.008, backlog=30, worker_load=0.4, most_own_load=float("inf"))
 FOR_NEW_INTERPRETER = Threshold(seconds=0.4, backlog=1000, worker_load=0.75, most_own_load=0.85)
 
 

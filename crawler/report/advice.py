@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from crawler.results import Reason
+from crawler.reasons import Reason
 
 _OPTIONS_IN_BRACKETS = re.compile(r" \(--[^)]*\)")
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from crawler.errors import UsageError
+from crawler.reasons import BROKEN_LINKS, Reason
 from crawler.report.advice import plain_meaning
-from crawler.results import BROKEN_LINKS, Reason, Summary
+from crawler.results import Summary
 
 # Any other finding is the reason why a crawl leaves out a published URL.
 _OWN_FINDINGS = {

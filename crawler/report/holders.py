@@ -4,7 +4,8 @@ from collections import defaultdict
 from io import RawIOBase
 from typing import IO, NamedTuple
 
-from crawler.results import BROKEN_LINKS, Page, Reason
+from crawler.reasons import BROKEN_LINKS, Reason
+from crawler.results import Page
 from crawler.spill.disk_groups import DiskGroups
 from crawler.spill.disk_list import DiskList
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from io import RawIOBase
 from typing import Any, NamedTuple
 
+from crawler.reasons import FAILURES, Reason
 from crawler.report.holders import Holders
-from crawler.results import FAILURES, Page, Reason
+from crawler.results import Page
 from crawler.spill.disk_list import DiskList
 
 _OUTCOME_AND_REASON = {None: ("listed", "")} | {

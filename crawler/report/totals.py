@@ -8,8 +8,8 @@ from heapq import heappush, heappushpop
 from itertools import accumulate
 from typing import Any
 
+from crawler.reasons import Reason
 from crawler.report.record import Record, Row
-from crawler.results import Reason
 
 SLOWEST = 100
 MAX_DEPTH = 10  # the chart's last bar holds this depth and all beyond

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from crawler.reasons import BROKEN_LINKS, INCOMPLETE
 from crawler.report.findings import PublishedSitemap
-from crawler.results import BROKEN_LINKS, INCOMPLETE, Summary
+from crawler.results import Summary
 from crawler.wording import counted
 
 LIMITS = ("max-pages", "max-depth", "max-time")  # each is the name of a reason, and of the option behind it

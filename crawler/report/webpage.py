@@ -12,6 +12,7 @@ from string import Template
 from typing import Any, TextIO
 
 from crawler.dates import format_moment
+from crawler.reasons import BROKEN_LINKS, FAILURES, Reason
 from crawler.report.added_and_removed import Changes, folder_pair
 from crawler.report.advice import ADVICE, Advice, plain_meaning
 from crawler.report.findings import NOTES, PublishedSitemap, finding_meaning, finding_remedy, worst_first
@@ -19,7 +20,7 @@ from crawler.report.holders import DEAD_LINKS, Holders, pages_of
 from crawler.report.record import Record, Row
 from crawler.report.totals import Totals, body_of
 from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing, unpublished_starts
-from crawler.results import BROKEN_LINKS, FAILURES, Reason, Summary
+from crawler.results import Summary
 from crawler.version import __version__
 from crawler.wording import visible
 

@@ -105,6 +105,9 @@ class LinkResolver:
         A link with a query to another path of the site is given each time, since it matters which pages have it.
         """
         place = self._reported.place_of(base)
+        hrefs = place.unknown(hrefs)  # most are known as they stand, which is quicker to see
+        if not hrefs:
+            return []
         _, unreported = _sift(hrefs, place)
         each_time = [href for href in unreported if "?" in href and _leads_to_another_path(href, place)]
         if not each_time:

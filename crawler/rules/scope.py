@@ -3,7 +3,7 @@
 import re
 
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.links import INVALID
 from crawler.urls import MAX_LENGTH, authority_of, matcher, origin_of, resolve, split_origin, target_of
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from crawler.errors import StateError
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.lastmod import MINUTE
 from crawler.state.rows import COLUMNS, Row, row_from, values_of
 from crawler.state.schema import open_state

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crawler.errors import StateError
 from crawler.html.content import Content
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.urls import origin_of
 from crawler.worker.messages import Facts, Validators

@@ -1,7 +1,7 @@
 """Which stored pages a run may take on trust, without a request: the rules of --revisit and --max-time."""
 
 from crawler.options.crawl import CrawlOptions
-from crawler.results import BROKEN_LINKS
+from crawler.reasons import BROKEN_LINKS
 from crawler.spill.seen import Seen
 from crawler.state.file import StateFile
 from crawler.state.rows import Row

@@ -11,7 +11,8 @@ from typing import Self
 
 from crawler.dates import format_moment
 from crawler.options.crawl import CrawlOptions
-from crawler.results import INCOMPLETE, Page, Reason
+from crawler.reasons import INCOMPLETE, Reason
+from crawler.results import Page
 from crawler.rules.lastmod import DeployTime, Lastmod, lastmod_after
 from crawler.state.file import StateFile
 from crawler.state.rows import Row

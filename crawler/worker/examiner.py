@@ -17,7 +17,7 @@ from crawler.html.analyzer import HtmlAnalyzer
 from crawler.html.reading import read_content
 from crawler.html.tree import parse
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.lastmod import find_lastmod
 from crawler.rules.links import LinkResolver
 from crawler.rules.masking import words_of

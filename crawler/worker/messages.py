@@ -1,13 +1,15 @@
 """What passes between the coordinator and the workers: URLs out, facts back."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler.html.content import Content
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.lastmod import Lastmod
 from crawler.rules.retry import Fault
-from crawler.sitemap.entry import Entry
+
+if TYPE_CHECKING:  # most workers never need it
+    from crawler.sitemap.entry import Entry
 
 
 class Setup(NamedTuple):
@@ -79,7 +81,7 @@ class Facts(NamedTuple):
     nofollow_links: str = ""
     validators: Validators | None = None
     sets_cookie: bool = False
-    media: Entry | None = None
+    media: "Entry | None" = None
     data: Any = None
 
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from multidict import MultiMapping
 
@@ -9,8 +10,10 @@ from crawler.html.analysis import Analysis
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.directives import header_links, parse_refresh, product_token, robots_rules
 from crawler.rules.links import LinkResolver
-from crawler.sitemap.entry import Entry
 from crawler.urls import escape_header, resolve, resolve_header, same_site
+
+if TYPE_CHECKING:
+    from crawler.sitemap.entry import Entry
 
 _LONGEST_QUOTE = 120  # characters of a tag or header that are kept as evidence
 
@@ -32,7 +35,7 @@ class Directives:
     can_expire: bool = False
     """It has an `unavailable_after`, so the same reply may mean something else tomorrow."""
     detail: str = ""
-    media: Entry | None = None
+    media: "Entry | None" = None
 
 
 class DirectiveReader:

@@ -9,7 +9,7 @@ from crawler.errors import FetchError
 from crawler.fetch.choose import choose_client
 from crawler.fetch.client import PartFailed, Request, Response
 from crawler.fetch.download import TooManyRedirects, download_robots, follow_redirects
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.rules.retry import Fault, fault_of
 from crawler.worker.examiner import Examiner, describe
 from crawler.worker.messages import Batch, Facts, Order, Setup, Visit

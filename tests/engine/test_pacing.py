@@ -25,7 +25,7 @@ def simulate(server, pages, concurrency=None):
             now, lent_at, answers = heapq.heappop(running)
             pacer.take_back()
             if answers:
-                pacer.answered(now - lent_at, now - lent_at, lent_at, now)
+                pacer.answered([now - lent_at], [now - lent_at], lent_at, now)
             else:
                 pacer.refused(lent_at, now)
                 refused, pages = refused + 1, pages + 1

@@ -9,8 +9,9 @@ from crawls import canonical
 from loopback import Reply, Site, cli, html, moved, plain
 from reports import SITE, Written, page
 
+from crawler.reasons import Reason
 from crawler.report import webpage
-from crawler.results import Page, Pattern, Reason
+from crawler.results import Page, Pattern
 
 MARKUP = "</script><img src=/pixel onerror=alert(1)>"
 FORMULA = '=HYPERLINK("x"), twice'

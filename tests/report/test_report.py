@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from reports import SITE, Written, page
 
 from crawler.errors import CrawlerError, UsageError
+from crawler.reasons import Reason
 from crawler.report import Report, holders, totals, webpage
 from crawler.report.advice import ADVICE, plain_meaning
 from crawler.report.findings import FINDINGS, NOTES, finding_meaning
-from crawler.results import Page, Pattern, Reason, Summary
+from crawler.results import Page, Pattern, Summary
 from crawler.sitemap.entry import Entry
 
 DOCS = Path(__file__).resolve().parents[2] / "docs" / "reports.md"

@@ -2,7 +2,7 @@ from contextlib import closing
 
 from crawler.html.content import Content
 from crawler.options.crawl import CrawlOptions
-from crawler.results import Reason
+from crawler.reasons import Reason
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.state.file import StateFile
 from crawler.state.rows import Row

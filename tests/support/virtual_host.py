@@ -90,8 +90,9 @@ class Crawl:
                 heapq.heappush(self._events, (moments[-1], order, lent_at, left - 1, moments))
                 continue
             pacer.take_back()
-            for asked, answered in pairwise(moments):
-                pacer.answered(answered - asked, answered - asked, lent_at, now)
+            times = [answered - asked for asked, answered in pairwise(moments)]
+            pacer.answered(times, times, lent_at, now)
+            for _ in times:
                 new = min(self.links(done), self.pages - found)
                 queued, found, done = queued + new, found + new, done + 1
         self.seconds = now

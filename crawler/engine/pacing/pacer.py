@@ -75,7 +75,7 @@ class Pacer:
         """Large enough to make messages cheap, small enough to keep all slots busy and to react in time."""
         if self.gap or (self._waited > DISTANT and not self._window.fixed):
             return 1
-        in_time = int(self._batch_seconds / self._page_seconds)
+        in_time = int(self._batch_seconds / (self._page_seconds + LEAST_PAGE_SECONDS))
         fair_share = queued // (BATCHES_PER_SLOT * self.limit)
         return max(1, min(LARGEST_BATCH, in_time, fair_share, self._answers // ANSWERS_PER_URL))
 
@@ -90,15 +90,21 @@ class Pacer:
         """A batch has ended, in whatever way."""
         self._busy -= 1
 
-    def answered(self, seconds: float, waited: float, lent_at: float, now: float) -> None:
-        """One URL of the batch lent at `lent_at` took `seconds`, of which `waited` were spent waiting for the host."""
-        self._answers += 1
-        self._page_seconds += (seconds + LEAST_PAGE_SECONDS - self._page_seconds) * PAGE_WEIGHT
-        self._waited += (waited - self._waited) * PAGE_WEIGHT
+    def answered(self, seconds: list[float], waited: list[float], lent_at: float, now: float) -> None:
+        """What each URL of the batch lent at `lent_at` took, and how much of that was spent waiting for the host."""
+        self._answers += len(waited)
+        self._page_seconds = _moving_average(self._page_seconds, seconds)
+        self._waited = _moving_average(self._waited, waited)
         self._window.answered(waited, lent_at, now)
-        self._throttle.answered(now)
+        self._throttle.answered(len(waited), now)
 
     def refused(self, lent_at: float, now: float) -> None:
         """The host has refused a request in a way that may mean too many."""
         if self._throttle.refused(lent_at, now):
             self._window.shrink()
+
+
+def _moving_average(average: float, times: list[float]) -> float:
+    for time in times:
+        average += (time - average) * PAGE_WEIGHT
+    return average

@@ -62,7 +62,6 @@ class Round:
         self._batches = self._busy_total = self._replies = 0
         self._times: list[float] = []
         self._under_way: list[Loan] = []
-        self._last_batch = (math.nan, math.nan)
         self._timing: Timing | None = None
 
     def lent(self, busy: int, now: float, connects: bool) -> None:
@@ -73,17 +72,17 @@ class Round:
         self._under_way.append(Loan(now, connects))
         del self._under_way[:-busy]  # batches that failed are never answered
 
-    def answered(self, waited: float, lent_at: float, now: float) -> None:
-        self._replies += 1
-        if (lent_at, now) != self._last_batch and self._under_way:
-            self._last_batch = lent_at, now
+    def answered(self, waited: list[float], lent_at: float, now: float) -> None:
+        """Takes the reply times of one batch."""
+        self._replies += len(waited)
+        if self._under_way:
             index = bisect_right(self._under_way, lent_at, key=attrgetter("at")) - 1
             if self._under_way.pop(max(0, index)).connects:
-                return  # its time includes the handshakes
-        asked_in_time = now - waited <= self._ended + QUICK  # the rest of a batch may have run in the next round
-        if asked_in_time and len(self._times) < MOST_KEPT:
-            self._times.append(max(waited, LEAST_SECONDS))
-            self._timing = None
+                waited = waited[1:]  # the first time includes the handshakes
+        for seconds in waited[: MOST_KEPT - len(self._times)]:
+            if now - seconds <= self._ended + QUICK:  # the rest of a batch may have run in the next round
+                self._times.append(max(seconds, LEAST_SECONDS))
+                self._timing = None
 
     def end_if_complete(self, now: float) -> bool:
         slots = max(self.slots, CAREFUL_SLOTS) if self._careful else self.slots

@@ -42,16 +42,16 @@ class Throttle:
         self._growing_fast = False
         self._refused_share = self._tolerated_share = 0.0
 
-    def answered(self, now: float) -> None:
-        self._answers += 1
+    def answered(self, count: int, now: float) -> None:
+        self._answers += count
         if int(now) != self._second:
             self._second = int(now)
             self._answers_by_second.append(0)
-        self._answers_by_second[-1] += 1
-        self._refused_share *= 1 - SHARE_WEIGHT
-        self._tolerated_share *= TOLERANCE_DECAY
+        self._answers_by_second[-1] += count
+        self._refused_share *= (1 - SHARE_WEIGHT) ** count
+        self._tolerated_share *= TOLERANCE_DECAY**count
         if self.rate < math.inf:
-            self._grow()
+            self._grow(count)
 
     def refused(self, lent_at: float, now: float) -> bool:
         """Cuts the rate, unless the refusal tells nothing new. Returns whether it did."""
@@ -70,8 +70,9 @@ class Throttle:
     def _best_second(self, among_last: int = RECENT_SECONDS) -> int:
         return max(list(self._answers_by_second)[-among_last:], default=0)
 
-    def _grow(self) -> None:
-        self.rate *= 1 + (FAST_GROWTH if self._growing_fast else SLOW_GROWTH * self._answers_since_cut)
+    def _grow(self, answers: int) -> None:
+        growth = FAST_GROWTH if self._growing_fast else SLOW_GROWTH * self._answers_since_cut
+        self.rate *= (1 + growth) ** answers
         if self.rate > UNUSED * max(FIRST_RATE, self._best_second()):
             self.rate = math.inf
 

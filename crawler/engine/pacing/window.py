@@ -39,9 +39,9 @@ class Window:
         self._rounds[0].lent(busy, now, connects=busy > self._connections)
         self._connections = max(self._connections, busy)
 
-    def answered(self, waited: float, lent_at: float, now: float) -> None:
+    def answered(self, waited: list[float], lent_at: float, now: float) -> None:
         if self._tolerated < self._most:
-            self._tolerated += 1 / (ANSWERS_TO_REGAIN * self._tolerated)
+            self._tolerated += len(waited) / (ANSWERS_TO_REGAIN * self._tolerated)
         if self.fixed:
             return
         for each in self._rounds:
