@@ -28,7 +28,7 @@ class WorkerHandle:
         self._pending: dict[int, asyncio.Future[Any]] = {}
         self._numbers = count()
         self._silent_seconds = 0.0
-        self._verdict = (Reason.TOO_COMPLEX, "parsing it takes too much time or memory")  # see limits.py
+        self._verdict = (Reason.TOO_COMPLEX, "parsing it takes too much time or memory")  # see parse_guard.py
 
     @property
     def load(self) -> int:

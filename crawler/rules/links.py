@@ -43,6 +43,10 @@ class _Place:
         self.on_site = tables.setdefault(self.origin, {})
         self.in_folder = tables.setdefault(self.folder, {})
 
+    def above(self, levels: int) -> str:
+        """The folder so many levels up, or the root."""
+        return self.origin + self.folder[len(self.origin) : -1].rsplit("/", levels)[0] + "/"
+
     def unknown(self, hrefs: Iterable[str]) -> list[str]:
         return [*filterfalse(self.in_folder.__contains__, filterfalse(self.on_site.__contains__, hrefs))]
 
@@ -105,10 +109,9 @@ class LinkResolver:
         A link with a query to another path of the site is given each time, since it matters which pages have it.
         """
         place = self._reported.place_of(base)
-        hrefs = place.unknown(hrefs)  # most are known as they stand, which is quicker to see
-        if not hrefs:
-            return []
         _, unreported = _sift(hrefs, place)
+        if not unreported:
+            return []
         each_time = [href for href in unreported if "?" in href and _leads_to_another_path(href, place)]
         if not each_time:
             return _distinct_links(self._learn(unreported, encoding, place, self._reported).values())
@@ -130,20 +133,18 @@ class LinkResolver:
     def _learn(self, hrefs: list[str], encoding: str, place: _Place, cache: _Cache) -> _Table:
         """Resolves `hrefs`, and enters in the tables of `place` those that will mean the same on other pages."""
         learned: _Table = {}
-        base, origin, folder = place.base, place.origin, place.folder
+        base = place.base
         has_shortcuts = not has_session_in_path(base)
+        starts = {"": (place.folder, place.in_folder), "/": (place.origin + "/", place.on_site)}  # by climb
         table: _Table | None
         for href in hrefs:
             plain = has_shortcuts and _PLAIN(href)
             if plain and "/." not in (path := plain[2]):
                 climb = plain[1]
-                if not climb:
-                    url, table = folder + path, place.in_folder
-                elif climb == "/":
-                    url, table = origin + href, place.on_site
-                else:
-                    above = folder[len(origin) : -1].rsplit("/", climb.count("/"))[0]
-                    url, table = f"{origin}{above}/{path}", place.in_folder
+                if climb not in starts:
+                    starts[climb] = place.above(climb.count("/")), place.in_folder
+                start, table = starts[climb]
+                url = start + path
             elif not href:
                 url, table = self.clean(base), None
             elif has_shortcuts and href[0] == "?" and href.isprintable() and len(href) < _CACHED_LENGTH:

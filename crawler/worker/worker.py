@@ -3,11 +3,12 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from time import perf_counter, time
 
 from crawler.errors import FetchError
 from crawler.fetch.choose import choose_client
-from crawler.fetch.client import PartFailed, Request, Response
+from crawler.fetch.client import REDIRECTS, PartFailed, Request, Response
 from crawler.fetch.download import TooManyRedirects, download_robots, follow_redirects
 from crawler.reasons import Reason
 from crawler.rules.retry import Fault, fault_of
@@ -47,7 +48,10 @@ class Worker:
             try:
                 if order.is_robots:
                     return [await self._read_robots(url)]
-                response = await self._fetch(url, order, batch.gap)
+                request = Request(url, order.validators and conditions_of(order.validators), True, gap=batch.gap)
+                response = await self._client.fetch(request)
+                if 300 < response.status < 400:
+                    response = await self._after_3xx(request, response, order)
             except FetchError as error:
                 visits[place] = _without_reply(error, perf_counter() - started)
                 break
@@ -79,15 +83,13 @@ class Worker:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _fetch(self, url: str, order: Order, gap: float) -> Response:
-        validators = order.validators
-        request = Request(url, conditions_of(validators) if validators else None, True, gap=gap)
-        response = await self._client.fetch(request)
-        if response.status == 304 and validators and brings_new_directives(response, validators):
-            await asyncio.sleep(gap)
-            response = await self._fetch_extra(Request(url, None, True, gap=gap))
-        if 300 < response.status < 400:
-            return await self._follow_back(request, response, order.cookie_loop or (url,))
+    async def _after_3xx(self, request: Request, response: Response, order: Order) -> Response:
+        """The reply that counts. For most 304s and redirects it is the first."""
+        if response.status == 304 and order.validators and brings_new_directives(response, order.validators):
+            await asyncio.sleep(request.gap)
+            response = await self._fetch_extra(replace(request, headers=None))
+        if response.status in REDIRECTS:
+            return await self._follow_back(request, response, order.cookie_loop or (request.url,))
         return response
 
     async def _fetch_extra(self, request: Request) -> Response:

@@ -10,9 +10,9 @@ import sys
 import threading
 
 import pytest
-from clusters import eventually
 from crawls import locs_in, tree
 from loopback import cli, command, html
+from waiting import eventually
 
 
 @pytest.fixture

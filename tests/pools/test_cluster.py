@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 import trustme
 from analyzers import Buggy, Deadly, Environment
-from clusters import Cluster, eventually
+from clusters import Cluster
+from waiting import eventually
 from crawls import leaves, locs_in, tree
 from loopback import cli, command, html
 from rendering import needs_browser, scripted

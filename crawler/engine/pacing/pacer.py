@@ -5,11 +5,12 @@ import math
 from crawler.engine.pacing.throttle import Throttle
 from crawler.engine.pacing.window import Window
 
-LARGEST_BATCH = 64  # beyond this, the messages between processes cost nothing worth saving
+LARGEST_BATCH = 128  # beyond this, the messages between processes cost nothing worth saving
 BATCH_SECONDS = 0.2  # the window learns only from finished batches
 FIXED_BATCH_SECONDS = 0.45  # a fixed one need not learn, and each batch ends with an idle connection
 DISTANT = 0.015  # seconds for a reply; beyond it messages are few anyway, and batches would blur the window's rounds
 BATCHES_PER_SLOT = 2  # the queue is shared out so that no slot is left with the last long batch
+NEARBY, SLOTS_NEARBY = 0.002, 6  # where a reply takes so few seconds, so many busy slots keep our processors busy
 ANSWERS_PER_URL = 16  # a batch grows by one URL for so many answers: the first few say little about the host
 PAGE_WEIGHT = 1 / 16  # the times for a page are moving averages over about 16
 LEAST_PAGE_SECONDS = 1e-4  # a client of the user's own may answer in no time
@@ -76,7 +77,8 @@ class Pacer:
         if self.gap or (self._waited > DISTANT and not self._window.fixed):
             return 1
         in_time = int(self._batch_seconds / (self._page_seconds + LEAST_PAGE_SECONDS))
-        fair_share = queued // (BATCHES_PER_SLOT * self.limit)
+        slots_to_fill = min(self.limit, SLOTS_NEARBY) if self._waited < NEARBY else self.limit
+        fair_share = queued // (BATCHES_PER_SLOT * slots_to_fill)
         return max(1, min(LARGEST_BATCH, in_time, fair_share, self._answers // ANSWERS_PER_URL))
 
     def lend(self, now: float) -> None:
