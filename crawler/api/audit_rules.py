@@ -8,7 +8,7 @@ from crawler.judge.addresses import first_page_of, is_pager
 from crawler.options.crawl import CrawlOptions
 from crawler.reasons import INCOMPLETE, Reason
 from crawler.report.findings import FINDINGS
-from crawler.report.verdict import LIMITS
+from crawler.report.headline import LIMITS
 from crawler.results import Page
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from crawler.engine import diagnosis
 from crawler.engine.counters import Counters
-from crawler.engine.crawl import Crawl
+from crawler.engine.phases import Crawl
 from crawler.engine.plan import Plan
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.second_look import BadNight

@@ -15,7 +15,7 @@ def choose_client(options: CrawlOptions, site: str) -> Client:
     if not options.render:
         return client
     from crawler.fetch.folder import FolderClient
-    from crawler.fetch.render.client import RenderClient
+    from crawler.fetch.render.renderer import RenderClient
 
     outside = _http_client(options, site) if isinstance(options.client, FolderClient) else client
     return RenderClient(options, client, outside)

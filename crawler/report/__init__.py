@@ -12,7 +12,7 @@ from typing import Self, TextIO
 from crawler.errors import CrawlerError, UsageError
 from crawler.report.findings import PublishedSitemap
 from crawler.report.holders import Holders
-from crawler.report.record import Record
+from crawler.report.logbook import Logbook
 from crawler.report.tables import write_csv, write_jsonl
 from crawler.report.webpage import write_html
 from crawler.results import Page, Summary
@@ -43,7 +43,7 @@ class Report:
             for _ in range(4)
         )
         found = self._files.enter_context(TemporaryFile(dir=folder))
-        self._record = Record(rows, Holders(links, canonicals, redirects, found), self._audit)
+        self._logbook = Logbook(rows, Holders(links, canonicals, redirects, found), self._audit)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -52,23 +52,23 @@ class Report:
 
     def add(self, page: Page, finding: str = "") -> None:
         """Once for each discovered URL, in any order. A full disk stops `finish`, not the crawl."""
-        self._record.add(page, finding)
+        self._logbook.add(page, finding)
 
     def finish(self, summary: Summary, sitemap: PublishedSitemap | None = None) -> None:
         """Writes every report; CrawlerError if one cannot be written. `sitemap` is what an audit compared."""
         if not self._paths:
             return
         with _explained(self._paths[0], CrawlerError):
-            self._record.holders.trace()
+            self._logbook.holders.trace()
         for path in self._paths:
             with _explained(path, CrawlerError), _replacing(path) as file:
                 match path.suffix.lower():
                     case ".csv":
-                        write_csv(file, self._record, summary)
+                        write_csv(file, self._logbook, summary)
                     case ".jsonl":
-                        write_jsonl(file, self._record, summary)
+                        write_jsonl(file, self._logbook, summary)
                     case ".html":
-                        write_html(file, self._record, summary, sitemap)
+                        write_html(file, self._logbook, summary, sitemap)
 
 
 def _prepare(path: Path) -> Path:

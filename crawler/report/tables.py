@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TextIO
 
 from crawler.report.added_and_removed import Changes
 from crawler.report.findings import NOTES
+from crawler.report.headline import unpublished_starts
 from crawler.report.holders import Route, pages_of
-from crawler.report.record import Record, Row
-from crawler.report.verdict import unpublished_starts
+from crawler.report.logbook import Logbook, Row
 from crawler.results import Summary
 from crawler.wording import cell
 
@@ -25,20 +25,20 @@ class _Links(NamedTuple):
     canonical_of: list[str]
 
 
-def write_csv(file: TextIO, record: Record, summary: Summary) -> None:
+def write_csv(file: TextIO, logbook: Logbook, summary: Summary) -> None:
     writer = csv.writer(file)
-    writer.writerow(_columns(record.audit))
-    writer.writerows(_cells(record, summary))
+    writer.writerow(_columns(logbook.audit))
+    writer.writerows(_cells(logbook, summary))
 
 
-def write_jsonl(file: TextIO, record: Record, summary: Summary) -> None:
-    columns = _columns(record.audit)
+def write_jsonl(file: TextIO, logbook: Logbook, summary: Summary) -> None:
+    columns = _columns(logbook.audit)
     encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-    for row, outcome, change, links in _lines(record, summary):
+    for row, outcome, change, links in _lines(logbook, summary):
         url, _, reason, *facts, finding, pattern, found_in, _, _ = row
         count, pages, via, canonical_of = links or (None, None, None, None)
         values = [url, outcome, reason or None, *facts, count, pages]
-        if record.audit:
+        if logbook.audit:
             values += _finding_and_note(finding)
         values += via and [{"page": page, "holds": address} for page, address in via], canonical_of
         values += pattern or None, found_in or None, change or None
@@ -52,10 +52,10 @@ def _columns(audit: bool) -> list[str]:
     return [*_ROW_COLUMNS, "linked_from_count", "linked_from", *of_audits, *last]
 
 
-def _cells(record: Record, summary: Summary) -> Iterator[list[Any]]:
+def _cells(logbook: Logbook, summary: Summary) -> Iterator[list[Any]]:
     """Spelled out, and without a call for an empty cell, because this runs for every URL."""
-    audit = record.audit
-    for row, outcome, change, links in _lines(record, summary):
+    audit = logbook.audit
+    for row, outcome, change, links in _lines(logbook, summary):
         (
             url, _, reason, detail, status, source, depth, target, title, size, time, lastmod,
             finding, pattern, found_in, _, _,
@@ -78,12 +78,12 @@ def _link_cells(links: _Links) -> tuple[int, str, str, str]:
     return links.linked_from_count, pages, via, canonical_of
 
 
-def _lines(record: Record, summary: Summary) -> Iterator[tuple[tuple[Any, ...], str, str, _Links | None]]:
+def _lines(logbook: Logbook, summary: Summary) -> Iterator[tuple[tuple[Any, ...], str, str, _Links | None]]:
     """Each row with its outcome, its change and its links. Removed URLs that the crawl never met come last."""
-    changes, holders = Changes(summary), record.holders
+    changes, holders = Changes(summary), logbook.holders
     added, removed, traced = changes.added, changes.removed, holders.traced
-    unpublished = () if record.audit else unpublished_starts(summary)
-    for row in record.tuples():
+    unpublished = () if logbook.audit else unpublished_starts(summary)
+    for row in logbook.tuples():
         url, outcome = row[0], row[1]
         if unpublished and outcome == "listed" and url.startswith(unpublished):
             outcome = "indexable"

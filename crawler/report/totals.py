@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from crawler.reasons import Reason
-from crawler.report.record import Record, Row
+from crawler.report.logbook import Logbook, Row
 
 SLOWEST = 100
 MAX_DEPTH = 10  # the chart's last bar holds this depth and all beyond
@@ -25,7 +25,7 @@ _BODY_BUCKETS = 256
 class Totals:
     """The figures behind the charts. Depths and folders are counted as [listed, skipped, failed]."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, logbook: Logbook) -> None:
         self.reasons: Counter[str] = Counter()
         self.findings: Counter[str] = Counter()
         """An audit's findings and notes."""
@@ -35,12 +35,12 @@ class Totals:
         self._slowest: list[tuple[float, str]] = []
         # Eight bytes a page, in buckets, so that only one bucket at a time is ever a set of objects.
         self._bodies: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
-        for row in record.rows():
+        for row in logbook.rows():
             self._count(row)
         self.slowest = {url for _, url in self._slowest}
         self.repeated = {body for bucket in self._bodies.values() for body, n in Counter(bucket).items() if n > 1}
         """The `body_of` values that several pages share."""
-        for row in record.rows():  # again, because a folder's own page may come before anything in the folder
+        for row in logbook.rows():  # again, because a folder's own page may come before anything in the folder
             for level, folder in _folders(row):
                 if counts := self._levels[level].get(folder):
                     counts[_OUTCOMES[row.outcome]] += 1

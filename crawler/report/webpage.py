@@ -16,10 +16,10 @@ from crawler.reasons import BROKEN_LINKS, FAILURES, Reason
 from crawler.report.added_and_removed import Changes, folder_pair
 from crawler.report.advice import ADVICE, Advice, plain_meaning
 from crawler.report.findings import NOTES, PublishedSitemap, finding_meaning, finding_remedy, worst_first
+from crawler.report.headline import audit_verdict, crawl_verdict, limits_met, published_nothing, unpublished_starts
 from crawler.report.holders import DEAD_LINKS, Holders, pages_of
-from crawler.report.record import Record, Row
+from crawler.report.logbook import Logbook, Row
 from crawler.report.totals import Totals, body_of
-from crawler.report.verdict import audit_verdict, crawl_verdict, limits_met, published_nothing, unpublished_starts
 from crawler.results import Summary
 from crawler.version import __version__
 from crawler.wording import visible
@@ -34,11 +34,11 @@ _BULK = {"other-site", "max-pages", "max-time", "parameter"}  # there can be any
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def write_html(file: TextIO, record: Record, summary: Summary, sitemap: PublishedSitemap | None) -> None:
-    totals = Totals(record)
+def write_html(file: TextIO, logbook: Logbook, summary: Summary, sitemap: PublishedSitemap | None) -> None:
+    totals = Totals(logbook)
     findings = sum(count for name, count in totals.findings.items() if name not in NOTES)
-    verdict = audit_verdict(summary, sitemap, findings) if record.audit else crawl_verdict(summary)
-    kind = "Sitemap audit" if record.audit else "Crawl report"
+    verdict = audit_verdict(summary, sitemap, findings) if logbook.audit else crawl_verdict(summary)
+    kind = "Sitemap audit" if logbook.audit else "Crawl report"
     words = verdict._asdict() | {"url": summary.url, "kind": kind, "version": __version__}
     style, script = _asset("style.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     fields = {name: escape(visible(text)) for name, text in words.items()}
@@ -46,9 +46,9 @@ def write_html(file: TextIO, record: Record, summary: Summary, sitemap: Publishe
     before, after = (Template(part).substitute(fields) for part in _asset("page.html").split("$data"))
 
     file.write(before + '{"rows":[')
-    omitted = _write_rows(file, record, totals, Changes(summary))
+    omitted = _write_rows(file, logbook, totals, Changes(summary))
     facts = totals.charts() | _run_facts(summary) | _vocabulary(totals)
-    facts |= {"audit": record.audit, "omitted": omitted.most_common(), "slowest": sorted(totals.slowest)}
+    facts |= {"audit": logbook.audit, "omitted": omitted.most_common(), "slowest": sorted(totals.slowest)}
     file.write(f'],"facts":{_json(facts)}}}{after}')
 
 
@@ -96,19 +96,19 @@ def _vocabulary(totals: Totals) -> dict[str, Any]:
     }
 
 
-def _write_rows(file: TextIO, record: Record, totals: Totals, changes: Changes) -> Counter[str]:
+def _write_rows(file: TextIO, logbook: Logbook, totals: Totals, changes: Changes) -> Counter[str]:
     """Writes the MAX_ROWS most telling rows, with the values that data.js reads. Returns the rest, by reason."""
-    room = Counter(_rank(row, totals, changes) for row in record.rows())
+    room = Counter(_rank(row, totals, changes) for row in logbook.rows())
     left = MAX_ROWS
     for rank in sorted(room):
         room[rank] = min(room[rank], left)
         left -= room[rank]
 
-    holders, most_named = record.holders, _most_named(record.holders)
+    holders, most_named = logbook.holders, _most_named(logbook.holders)
     omitted: Counter[str] = Counter()
     groups: dict[int, int] = {}  # a small number for each repeated body
     separator = "\n"
-    for row in record.rows():
+    for row in logbook.rows():
         rank = _rank(row, totals, changes)
         if not room[rank]:
             omitted[row.reason] += 1

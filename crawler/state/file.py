@@ -10,8 +10,8 @@ from crawler.errors import StateError
 from crawler.options.crawl import CrawlOptions
 from crawler.reasons import Reason
 from crawler.rules.lastmod import MINUTE
+from crawler.state.migrations import open_state
 from crawler.state.rows import COLUMNS, Row, row_from, values_of
-from crawler.state.schema import open_state
 
 _SAVE_EVERY = 1.0  # seconds of work that a kill may cost
 _MOST_UNSAVED = 20_000

@@ -12,10 +12,10 @@ import pytest
 import trustme
 from analyzers import Buggy, Deadly, Environment
 from clusters import Cluster
-from waiting import eventually
 from crawls import leaves, locs_in, tree
 from loopback import cli, command, html
 from rendering import needs_browser, scripted
+from waiting import eventually
 
 import crawler
 from crawler import Reason

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 from crawler.errors import SitemapError, UsageError
 from crawler.options.output import CHANGEFREQS
 from crawler.sitemap.records.columns import Columns
-from crawler.sitemap.records.headers import Header, header_above_urls, is_url, known_header, single_column
+from crawler.sitemap.records.header_row import Header, header_above_urls, is_url, known_header, single_column
 from crawler.sitemap.records.json_array import array_items, starts_array
 from crawler.sitemap.validity import shown
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from crawler.sitemap.write.previous import is_own_urlset, shards_of
+from crawler.sitemap.write.on_disk import is_own_urlset, shards_of
 
 _HIGHEST_LONE_NUMBER = 1_000  # above it, a file that continues no series is somebody's own, such as sitemap-2024.xml
 

@@ -20,7 +20,7 @@ from crawler.errors import OutputError
 from crawler.sitemap.limits import MAX_BYTES
 from crawler.sitemap.write.leftovers import claimed_by_others, leftovers
 from crawler.sitemap.write.markup import index_document
-from crawler.sitemap.write.previous import shards_of
+from crawler.sitemap.write.on_disk import shards_of
 from crawler.sitemap.write.staging import Staging
 
 _INTERIM_INDEX = "interim index"  # no shard has a space in its name

@@ -20,7 +20,7 @@ from crawler.errors import CrawlerError, OutputError, UsageError
 from crawler.options.output import OutputOptions, is_single_file
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.limits import MAX_BYTES, MAX_ENTRIES, MAX_NEWS
-from crawler.sitemap.write import previous
+from crawler.sitemap.write import on_disk
 from crawler.sitemap.write.guard import Excused, Guard
 from crawler.sitemap.write.hints import Hints
 from crawler.sitemap.write.markup import locs_in, url_lines
@@ -152,11 +152,11 @@ class SitemapWriter:
 
     def previous(self) -> Iterator[Entry]:
         """The entries of the sitemap that is on the disk now."""
-        return iter(()) if self._to_stdout else previous.entries_in(self._path)
+        return iter(()) if self._to_stdout else on_disk.entries_in(self._path)
 
     def previous_locs(self) -> Iterator[str]:
         """Its URLs alone, each once and normalized. Much quicker than `previous`."""
-        return iter(()) if self._to_stdout else chain.from_iterable(previous.loc_blocks(self._path))
+        return iter(()) if self._to_stdout else chain.from_iterable(on_disk.loc_blocks(self._path))
 
     def _open(self) -> None:
         if not self._to_stdout:
@@ -169,7 +169,7 @@ class SitemapWriter:
             self._staging = Staging(Path(os.path.realpath(self._path)) if self._single else self._path.absolute())
             self._staging.open()
             if self._path.exists():
-                self._guard = Guard(lambda: self._drawn_on_disk(previous.loc_blocks(self._path)), self._sections)
+                self._guard = Guard(lambda: self._drawn_on_disk(on_disk.loc_blocks(self._path)), self._sections)
         if self.options.sort:
             self._sorter = Sorter(self._create(None))
 

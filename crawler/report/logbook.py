@@ -37,7 +37,7 @@ class Row(NamedTuple):
     checksum: int = 0
 
 
-class Record:
+class Logbook:
     """The rows of one crawl or audit, and the pages that hold its bad links."""
 
     def __init__(self, file: RawIOBase, holders: Holders, audit: bool) -> None:
