@@ -46,3 +46,9 @@ BROKEN_LINKS = frozenset({Reason.BROKEN, Reason.SOFT_404, Reason.REDIRECT_LOOP})
 INCOMPLETE = frozenset({Reason.UNREACHABLE, Reason.TOO_LARGE, Reason.TOO_COMPLEX})
 NOT_REACHED = frozenset({Reason.UNREACHABLE, Reason.TIME_LIMIT})  # such a URL keeps the entry that it had
 FAILURES = BROKEN_LINKS | INCOMPLETE
+# A published URL that leaves for one of these is no loss for the guard.
+JUNK = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.PARAMETER, Reason.TRAP})
+# The state file keeps these verdicts, so that a later run need not request the URL to judge it.
+COPIES = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.CANONICAL})
+# These are the user's choice or a limit. For any other reason, a published URL gets a second look before it leaves.
+NOT_THE_SITES_WORD = INCOMPLETE | NOT_REACHED | {Reason.NO_LIST, Reason.PAGE_LIMIT, Reason.ROBOTS}

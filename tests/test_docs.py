@@ -54,6 +54,15 @@ def test_links_lead_somewhere(page):
             ]
 
 
+def test_the_way_to_a_shard_names_functions_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    steps = re.findall(r"^\| \d+ \| `(.+?)` \| (.+?) \|", page, re.MULTILINE)
+    assert 0 < len(steps) <= 8
+    for file, functions in steps:
+        source = (ROOT / "crawler" / file).read_text("utf-8")
+        assert [name for name in re.findall(r"`(\w+)`", functions) if f"def {name}(" not in source] == []
+
+
 @pytest.mark.parametrize(("typed", "offer"), [("crawl --max-p", "plain,--max-pages"), ("check si", "file,si")])
 def test_shell_completion(typed, offer):
     env = os.environ | {"_CRAWLER_COMPLETE": "bash_complete", "COMP_WORDS": f"crawler {typed}", "COMP_CWORD": "2"}

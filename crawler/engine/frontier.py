@@ -123,9 +123,12 @@ class Frontier:
         for link in links:
             if reason := self._scope.refusal(link):
                 outcomes.append(self._refuse(link, via, reason))
-            elif not ((via.trail or "?" in link) and self.holding.hold(link, via, is_link=True)):
-                self.seen.add(link)
-                outcomes.append((link, via))
+                continue
+            is_doubtful = via.trail is not None or "?" in link
+            if is_doubtful and self.holding.hold(link, via, is_link=True):
+                continue
+            self.seen.add(link)
+            outcomes.append((link, via))
         return outcomes
 
     def _release(self, jobs: Iterable[Job]) -> list[Outcome]:

@@ -56,7 +56,7 @@ class JobQueue(asyncio.Queue[Job]):
             yield self.jobs.popleft()
 
     def put_last(self, job: Job) -> None:
-        if self.jobs:  # so nobody is waiting to be woken
+        if self.jobs:  # only one task at a time takes jobs, so it has been woken already
             self.jobs.append(job)
         else:
             self.put_nowait(job)

@@ -124,6 +124,14 @@ class Loop:
             self._events.emit(_WITH_OWN_EVENT[page.reason], page)
         self._events.emit(Failed if page.reason in FAILURES else Skipped, page)
 
+    async def emit_all(self, verdicts: Iterable[tuple[Page, Record | None]]) -> None:
+        """`emit` for any number of verdicts, with back-pressure from the handlers."""
+        for count, (page, record) in enumerate(verdicts, 1):
+            self.emit(page, record)
+            if count % _STEPS_IN_A_TURN == 0:
+                await self._let_others_run()
+        await self._events.deliver()
+
     async def feed(self, outcomes: Iterable[Outcome | None]) -> bool:
         """`accept` for any number of outcomes, with back-pressure from the handlers. False if there were none.
 
@@ -134,8 +142,7 @@ class Loop:
             if outcome:
                 self.accept([outcome])
             if count % _STEPS_IN_A_TURN == 0:
-                await self._events.deliver()
-                await asyncio.sleep(0)
+                await self._let_others_run()
         await self._events.deliver()
         return count > 0
 
@@ -147,6 +154,11 @@ class Loop:
 
     def host_of(self, url: str) -> Host:
         return self._scheduler.host(origin_of(url))
+
+    async def finish(self) -> None:
+        """Stops once no event is on its way. Even when all is settled, a task may still be checking on its host."""
+        await self._events.deliver()
+        self.stop()
 
     def stop(self) -> None:
         for tasks in self._tasks.values():
@@ -169,14 +181,15 @@ class Loop:
         orders: dict[str, Order] = {}
         size = scheduler.batch_size(host)
         for job in chain([first], islice(host.queue.take_each(), _STEPS_IN_A_TURN)):
-            known = scheduler.refusal(job, host) or self._orders.recall(job)
+            refusal = scheduler.refusal(job, host)  # by robots.txt, --max-pages or --max-time, or the host is down
+            known = refusal or self._orders.recall(job)
             if isinstance(known, Visit):
                 self._finish(job, known, host)
                 if scheduler.is_filling:  # there may be less room now
                     break
                 continue
             jobs.append(job)
-            if order := self._orders.order(job, known):
+            if order := self._orders.order(job, validators=known):
                 orders[job[0]] = order
             if len(jobs) >= size:
                 break
@@ -209,6 +222,10 @@ class Loop:
                 self._finish(job, visit, host)
         self._scheduler.wake()
         await self._events.deliver()
+
+    async def _let_others_run(self) -> None:
+        await self._events.deliver()
+        await asyncio.sleep(0)
 
     def _add_worker(self, host: Host) -> None:
         tasks = self._tasks.setdefault(host, _Tasks())

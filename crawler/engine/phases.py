@@ -1,9 +1,10 @@
-"""The phases of one crawl: follow the links, review the answers, give the verdicts."""
+"""The phases of one crawl: follow the links, review the answers, give the verdicts, publish."""
 
 from collections.abc import Iterator
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from crawler.engine import diagnosis
 from crawler.engine.bookkeeper import Bookkeeper
 from crawler.engine.counters import Counters
 from crawler.engine.frontier import Frontier
@@ -17,18 +18,21 @@ from crawler.engine.review import Review, set_apart
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.second_look import SecondLook
 from crawler.engine.start import Site
+from crawler.engine.supervisor import Supervisor
 from crawler.engine.unseen import UnseenUrls
-from crawler.events import Events
+from crawler.events import Events, Finishing
 from crawler.judge.jobs import FOLDER, PREVIOUS_SITEMAP, SITEMAP, START, Role, Via
 from crawler.judge.judge import Judge
+from crawler.judge.records import Record
 from crawler.options.crawl import CrawlOptions
+from crawler.results import CrawlFailed, Page
 
 if TYPE_CHECKING:
     from crawler.state.store import State
 
 
 class Crawl:
-    """One crawl of a site that has been found. Call `run`, which makes all requests, and then `conclude`."""
+    """One crawl of a site that has been found."""
 
     def __init__(
         self,
@@ -36,12 +40,14 @@ class Crawl:
         site: Site,
         options: CrawlOptions,
         scheduler: Scheduler,
+        supervisor: Supervisor,
         state: "State | None",
         events: Events,
         counters: Counters,
     ) -> None:
         self._plan, self._site, self._options = plan, site, options
-        self._scheduler, self._state, self._counters = scheduler, state, counters
+        self._scheduler, self._supervisor = scheduler, supervisor
+        self._state, self._events, self._counters = state, events, counters
         self._scope = scope = site.scope
         self.judge = judge = Judge(scope, options, compares=not plan.exact, has_file=plan.has_file)
         holding = Holding(judge, state.schedule.skipped_parameters if state else frozenset())
@@ -58,50 +64,75 @@ class Crawl:
         self._review = Review(loop, peeks, frontier, judge, plan.previous, state, self._prober, self._second_look)
         self._unseen = UnseenUrls(plan.previous, frontier, scope, self._second_look)
 
-        self._conclusion = self._emit_verdicts()
+        self.has_seen_the_site = False
+        """The site was up, and all its verdicts have been given."""
+        self._verdicts_to_give = self._verdicts()
+        self._has_summed_up = False
         for part in (judge, frontier, loop.peeks, self._unseen):
             events.resources.callback(part.close)
 
-    async def run(self) -> None:
+    async def run(self, must_list: bool) -> None:
+        """The whole crawl. Without `must_list`, it is enough that it could read a page."""
         await self._prepare()
-        if not self._plan.exact:
-            first_urls = [self._plan.first or self._scope.start, *self._scope.seeds()]
-            await self._loop.feed(self._frontier.seed(first_urls, Via(found_in=START)))
-        await self._loop.drain()
+        await self._follow_links()
         if not self._site.is_down:  # more URLs, or what an earlier run saw, would only hide that
             await self._follow_later_seeds()
             await self._use_the_time_left()
             await self._review_answers()
+        await self._loop.finish()
+        self._supervisor.dismiss_workers()
+        await self.give_verdicts()
+        await self._supervisor.close()
+        await self._publish(must_list)
 
-    async def conclude(self) -> None:
-        """Gives the verdicts that have not been given yet. After an interruption, they rest on what has been seen."""
-        await self._loop.feed(self._conclusion)
+    async def give_verdicts(self) -> None:
+        """Emits those that have not been given yet. After an interruption, they rest on what has been seen."""
+        await self._loop.emit_all(self._verdicts_to_give)
+        if not self._has_summed_up:
+            self._has_summed_up = True
+            self._sum_up()
 
     def stop(self) -> None:
         self._loop.stop()
 
-    def _emit_verdicts(self) -> Iterator[None]:
-        """One step for each URL, so that the handlers can keep up."""
-        loop, is_full = self._loop, self._scheduler.is_full
-        for page, record in self.judge.verdicts():
-            loop.emit(page, record)
-            yield
-        for page in self._frontier.refuse_the_rest(is_full):
-            loop.emit(page)
-            yield
-        previous, summary = self._plan.previous, self._counters.summary
-        if previous and not self._site.is_down and summary.error is None:
-            for page in self._unseen.refuse_the_rest(is_full):
-                loop.emit(page)
-                yield
-            previous.conclude(summary, self.judge.pointers.end_of_redirects)
-        self._sum_up()
+    async def _follow_links(self) -> None:
+        if not self._plan.exact:
+            first_urls = [self._plan.first or self._scope.start, *self._scope.seeds()]
+            await self._loop.feed(self._frontier.seed(first_urls, Via(found_in=START)))
+        await self._loop.drain()
+
+    def _verdicts(self) -> Iterator[tuple[Page, Record | None]]:
+        """The judge's, and then those on the URLs that were never queued."""
+        yield from self.judge.verdicts()
+        is_full = self._scheduler.is_full
+        yield from ((page, None) for page in self._frontier.refuse_the_rest(is_full))
+        if self._accounts_for_previous():
+            yield from ((page, None) for page in self._unseen.refuse_the_rest(is_full))
+
+    async def _publish(self, must_list: bool) -> None:
+        """`Finishing` has `SitemapExtension` write its last entries and put the files in place."""
+        counters, site, summary = self._counters, self._site, self._counters.summary
+        self.has_seen_the_site = not site.is_down
+        summary.crawl_ended, summary.queued = True, 0
+        summary.concurrency = min(self._scheduler.host(self._scope.origin).pacer.limit, self._scheduler.ceiling)
+        summary.hints += diagnosis.hints(summary, site.last, self._options, self.judge.soft_404s.saw_shell)
+        found_enough = counters.listed if must_list else (counters.crawled or self._plan.exact)
+        if not found_enough:
+            raise CrawlFailed(diagnosis.why_empty(summary, site.last, self._options), summary)
+        self._events.emit(Finishing, summary)
+        await self._events.deliver()
+
+    def _accounts_for_previous(self) -> bool:
+        """Only a crawl that has got through can tell which published URLs are gone."""
+        return bool(self._plan.previous) and not self._site.is_down and self._counters.summary.error is None
 
     def _sum_up(self) -> None:
+        summary, bad_hosts = self._counters.summary, self._second_look.bad_hosts
+        if self._accounts_for_previous():
+            self._plan.previous.conclude(summary, self.judge.pointers.end_of_redirects)
         if self._state:
             self._state.note_findings(self.judge.entries.deploy_time, self._frontier.holding.skipped_sets())
         self._counters.close_patterns()
-        summary, bad_hosts = self._counters.summary, self._second_look.bad_hosts
         summary.unpublished += bad_hosts
         summary.hints += [*bad_hosts.values(), *self.judge.hints]
 

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from crawler.judge.addresses import stem_of
-from crawler.reasons import Reason
+from crawler.reasons import JUNK, Reason
 from crawler.results import Page, Summary
 from crawler.rules.scope import Scope
 from crawler.sitemap.entry import Entry
 from crawler.spill.packed_set import PackedSet
 
-# A URL that turns out to be junk is no loss to the sitemap.
-_JUNK = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.PARAMETER, Reason.TRAP})
 _FOR_GOOD = (200, 203, 301, 304, 308)  # a page's status counts for its canonical or instant refresh
 _BLOCK = 5000
 
@@ -116,7 +114,7 @@ class _Account:
         """Requested URLs come first, so they can speak for those with the same parameters that were not."""
         url, names = page.url, _parameter_names(page.url)
         points_away = page.reason in (Reason.REDIRECT, Reason.CANONICAL) and page.status in _FOR_GOOD
-        is_lost = page.reason not in _JUNK or not self.rewritten.absent([url])
+        is_lost = page.reason not in JUNK or not self.rewritten.absent([url])
         if points_away and page.target:
             self._moves[page.target].append(url)
         elif names and page.status:

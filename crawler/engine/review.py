@@ -27,7 +27,7 @@ from crawler.judge.jobs import Role, Via
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.judge.survey import Survey
-from crawler.reasons import INCOMPLETE, NOT_REACHED, Reason
+from crawler.reasons import NOT_REACHED, NOT_THE_SITES_WORD, Reason
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
@@ -39,8 +39,6 @@ if TYPE_CHECKING:
 MOST_ROUNDS = 8  # each answer that changes may bring new pages, and new doubts
 _MOST_ODD_ANSWERS = 20  # different ones, with which all other answers are compared
 _SMALL_SET = 200_000  # URLs that a set holds in its quick form
-# These verdicts are the user's choice or a limit, and no second look could change them.
-_NOT_THE_SITES_WORD = INCOMPLETE | NOT_REACHED | {Reason.NO_LIST, Reason.PAGE_LIMIT, Reason.ROBOTS}
 
 
 class Review:
@@ -203,7 +201,7 @@ class Review:
                 yield record
 
     def _is_leaving(self, record: Record, reason: Reason | None) -> bool:
-        return reason is not None and reason not in _NOT_THE_SITES_WORD and record.url in self._previous
+        return reason is not None and reason not in NOT_THE_SITES_WORD and record.url in self._previous
 
     def _fresh(self) -> Iterator[Record]:
         """The answers that the site gave in this run."""

@@ -3,21 +3,19 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
-from itertools import count
 from typing import TYPE_CHECKING
 
-from crawler.engine import diagnosis
 from crawler.engine.counters import Counters
 from crawler.engine.phases import Crawl
 from crawler.engine.plan import Plan
 from crawler.engine.scheduler import Scheduler
 from crawler.engine.second_look import BadNight
 from crawler.engine.start import Site, SiteFinder
+from crawler.engine.supervisor import Supervisor
 from crawler.errors import CrawlerError, OutputError
-from crawler.events import Events, Finished, Finishing, Started
+from crawler.events import Events, Finished, Started
 from crawler.options.crawl import CrawlOptions
 from crawler.pools.opening import open_pool
-from crawler.pools.pool import Pool
 from crawler.results import CrawlFailed, Summary
 from crawler.rules.scope import ExactUrls, Scope
 
@@ -25,8 +23,6 @@ if TYPE_CHECKING:
     from crawler.state.store import State
 
 log = logging.getLogger("crawler")
-_TICK = 0.01  # seconds; a second worker process should start soon after it would help
-_TICKS_A_MEASUREMENT = 25
 
 
 async def run_crawl(plan: Plan, options: CrawlOptions, must_list: bool = True) -> Summary:
@@ -58,17 +54,11 @@ class _Run:
 
     async def crawl_and_publish(self, must_list: bool) -> None:
         await self._start()
-        site = None
         try:
-            site = await self._run_crawl()
-            found_enough = self._counters.listed if must_list else self._counters.crawled or self._plan.exact
-            if not found_enough:
-                raise CrawlFailed(diagnosis.why_empty(self._summary, site.last, self._options), self._summary)
-            self._events.emit(Finishing, self._summary)
-            await self._events.deliver()
+            await self._run_phases(must_list)
         except CrawlerError as error:
             # An outage must not cost a half-done crawl its progress, but what was refused must not be resumed.
-            is_refused = isinstance(error, BadNight) or (site is not None and not site.is_down)
+            is_refused = isinstance(error, BadNight) or (self._crawl is not None and self._crawl.has_seen_the_site)
             if self._state and is_refused:
                 self._state.end_unpublished()
             raise
@@ -86,7 +76,7 @@ class _Run:
         is_handlers_fault = isinstance(error, Exception) and not isinstance(error, CrawlerError)
         try:
             if self._crawl and self._options.report and not is_handlers_fault:
-                await self._crawl.conclude()
+                await self._crawl.give_verdicts()
         except Exception as another:  # the first error is the one to raise
             log.warning("While finishing: %s", another)
         self._events.drop_undelivered()
@@ -108,33 +98,24 @@ class _Run:
         events.emit(Started, self._summary)
         await events.deliver()
 
-    async def _run_crawl(self) -> Site:
-        plan, options, summary = self._plan, self._options, self._summary
+    async def _run_phases(self, must_list: bool) -> None:
+        plan, options, state, events = self._plan, self._options, self._state, self._events
         pool = await open_pool(options, plan.start)
         scheduler = Scheduler(options, pool, self._counters.started)
-        self._events.resources.callback(scheduler.close)
-        ticker = self._events.run_beside(self._tick(pool, scheduler))
+        events.resources.callback(scheduler.close)
+        supervisor = Supervisor(pool, scheduler, self._counters, state, events)
         try:
             site = await self._find_site(scheduler)
-            pacer = scheduler.host(site.scope.origin).pacer
-            if self._state:
-                self._state.begin(site_is_down=site.is_down)
-                if options.revisit and self._state.pace:
-                    pacer.start_at(self._state.pace)
-            self._crawl = Crawl(plan, site, options, scheduler, self._state, self._events, self._counters)
-            await self._crawl.run()
-            self._counters.measure(pool.pids())
-            pool.dismiss()  # its workers end while the verdicts are given
-            await self._crawl.conclude()
+            if state:
+                state.begin(site_is_down=site.is_down)
+                if options.revisit and state.pace:
+                    scheduler.host(site.scope.origin).pacer.start_at(state.pace)
+            self._crawl = Crawl(plan, site, options, scheduler, supervisor, state, events, self._counters)
+            await self._crawl.run(must_list)
         finally:
-            ticker.cancel()
             if self._crawl:
                 self._crawl.stop()
-            self._counters.measure(pool.pids())
-            await pool.close()
-        summary.crawl_ended, summary.queued, summary.concurrency = True, 0, min(pacer.limit, scheduler.ceiling)
-        summary.hints += diagnosis.hints(summary, site.last, options, self._crawl.judge.soft_404s.saw_shell)
-        return site
+            await supervisor.close()
 
     async def _find_site(self, scheduler: Scheduler) -> Site:
         plan, options, summary = self._plan, self._options, self._summary
@@ -154,16 +135,6 @@ class _Run:
             from crawler.state.indexnow import submit  # it needs aiohttp, which otherwise only the workers load
 
             await submit(state, self._options, summary)
-
-    async def _tick(self, pool: Pool, scheduler: Scheduler) -> None:
-        for tick in count(1):
-            await asyncio.sleep(_TICK)
-            self._summary.queued = scheduler.unsettled
-            pool.tend(scheduler.unsettled)
-            if tick % _TICKS_A_MEASUREMENT == 0:
-                self._counters.measure(pool.pids())
-            if self._state:
-                self._state.save_if_due()
 
 
 def _unwrapped(error: BaseException, summary: Summary) -> BaseException:

@@ -98,7 +98,8 @@ class Scheduler:
         return host.confirm(jobs, visits, lent_at)
 
     def settled(self, is_new_page: bool) -> None:
-        self._pages_left -= is_new_page
+        if is_new_page:
+            self._pages_left -= 1
         self.unsettled -= 1
         if not self.unsettled:
             self._drained.set()

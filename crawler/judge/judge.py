@@ -85,9 +85,9 @@ class Judge:
             return reason
         if junk := self._junk(record):
             return junk.reason
-        if not self._scope.lists(record.url):
+        if not self._scope.lists(record.url):  # by --no-list, --list-only or --include
             return Reason.NO_LIST
-        if record.url in self._void_links and self._void_links[record.url] == record.source:
+        if record.source and self._void_links.get(record.url) == record.source:
             return Reason.UNLINKED
         return None
 
@@ -126,7 +126,7 @@ class Judge:
         """The rules that go by a URL's answer and by where that leads, and so come before any comparison."""
         if record.reason is Reason.REDIRECT and self.pointers.redirects_for_ever(record.url):
             return Reason.REDIRECT_LOOP
-        if record.content and self.soft_404s.matches(record):
+        if self.soft_404s.matches(record):
             return Reason.SOFT_404
         if record.reason:  # from `record_of`
             return record.reason
@@ -147,11 +147,17 @@ class Judge:
             page.target, page.detail = self._evidence(record, reason)
         if reason is None:
             page.entry, page.kept = self.entries.make(record), record.kept
-        elif reason in NOT_REACHED and (entry := self.entries.stand_in_for(record)):
-            # A page that could not be reached keeps the entry that it had.
-            page.reason, page.entry, page.kept = None, entry, reason is Reason.UNREACHABLE
-            page.detail = f"kept from the previous sitemap: {page.detail}"
+        elif reason in NOT_REACHED:
+            self._keep_previous_entry(page, record)
         return page
+
+    def _keep_previous_entry(self, page: Page, record: Record) -> None:
+        """A published page that could not be reached stays listed for now."""
+        if entry := self.entries.stand_in_for(record):
+            page.kept = page.reason is Reason.UNREACHABLE
+            page.reason = None
+            page.entry = entry
+            page.detail = f"kept from the previous sitemap: {page.detail}"
 
     def _evidence(self, record: Record, reason: Reason | None) -> tuple[str | None, str]:
         """The page that a URL with this verdict points to or stands for, and the detail."""

@@ -10,7 +10,7 @@ from crawler.judge.pointers import DEAD_ENDS, Pointer, Pointers
 from crawler.judge.records import Record
 from crawler.judge.soft404 import Soft404s
 from crawler.judge.survey import Clues, Traps
-from crawler.reasons import NOT_REACHED, Reason
+from crawler.reasons import COPIES, NOT_REACHED, Reason
 from crawler.spill.hashes import Repeats
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
@@ -80,7 +80,7 @@ class Observer:
         if is_page:
             is_document = not record.size
             return Finding(is_page=True, is_find=True, proves_parameters=True) if is_document else _PLAIN_PAGE
-        if record.reason in (Reason.VIEW, Reason.DUPLICATE, Reason.CANONICAL):  # on the word of an earlier run
+        if record.reason in COPIES:  # on the word of an earlier run
             return Finding(is_barren=True)
         return _NO_PAGE
 

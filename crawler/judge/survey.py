@@ -34,10 +34,10 @@ class Traps(NamedTuple):
 
 
 class Clues(NamedTuple):
-    """What the judge noted while the crawl went on."""
+    """What the observer noted while the crawl went on."""
 
     stems: set[int]
-    """The hashes of those that several pages share; likewise `titles`."""
+    """The hashes of those that several pages share; likewise `titles`, each both whole and as its `title_key`."""
     titles: set[int]
     canonicals: Seen
     endorsed: Seen

@@ -39,7 +39,8 @@ class ParseTimer:
             self._set(0)
         elif size > self._harmless_size or (size and self._lasts_until):
             seconds, now = self._seconds + size / _BYTES_PER_FURTHER_SECOND, monotonic()
-            if now + seconds > self._lasts_until:
+            spare = self._lasts_until - (now + seconds)
+            if not 0 <= spare <= 2 * _SLACK:
                 self._lasts_until = now + seconds + _SLACK
                 self._set(seconds + _SLACK)
 

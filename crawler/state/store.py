@@ -11,7 +11,7 @@ from typing import Self
 
 from crawler.dates import format_moment
 from crawler.options.crawl import CrawlOptions
-from crawler.reasons import INCOMPLETE, Reason
+from crawler.reasons import COPIES, INCOMPLETE, Reason
 from crawler.results import Page
 from crawler.rules.lastmod import DeployTime, Lastmod, lastmod_after
 from crawler.state.file import StateFile
@@ -25,7 +25,6 @@ RUNS_TO_KEEP = 3  # a page that fails only for now keeps its entry for this many
 _HISTORY = 0b1111  # `Row.changes` keeps the last four answers
 _LIMITS = frozenset({Reason.PAGE_LIMIT, Reason.TIME_LIMIT})
 _NO_ANSWER = INCOMPLETE | _LIMITS | {Reason.ROBOTS}
-_JUNK = (Reason.DUPLICATE, Reason.VIEW, Reason.CANONICAL)
 
 
 class State:
@@ -109,7 +108,7 @@ class State:
             if page.source and page.source != self._last_hub:
                 self._last_hub = page.source
                 self._file.note_hub(page.source)
-        elif page.reason in _JUNK and page.reason and "?" in page.url:
+        elif page.reason in COPIES and page.reason and "?" in page.url:
             self._file.note_junk(page.url, page.reason, page.target)
 
     def note_findings(self, deploy_time: DeployTime, skipped_parameters: list[str]) -> None:

@@ -33,7 +33,9 @@ _DOCUMENT = re.compile(
 _EMPTY_RAW_ELEMENT = re.compile(r"<(script|title|style|textarea|iframe)\b([^<>]*)/>")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _MOST_TOLD = 40_000  # links; forgetting them only has some told again
-_LARGE_PAGE = 160_000  # bytes; reading its content would cost as much as dozens of spot checks
+_LARGEST_SPOT_CHECK = 160_000  # bytes; reading one huge page would cost as much as dozens of spot checks
+# Bytes of HTML. What is allocated while such a tree lives keeps its memory from going back to the system.
+_LARGE_TREE = 160_000
 
 Examined = tuple[Facts, str]
 """The facts, and the links to follow."""
@@ -109,8 +111,8 @@ class Examiner:
             return Facts(response.status, Reason.REDIRECT, "instant refresh", said.refresh, title=found.title), ""
 
         is_doubted = _is_doubted(len(response.body), found.title, order, batch)
-        if not is_doubted and len(response.body) > _LARGE_PAGE:
-            found.tree = None  # or its links would be stored above it, and its memory could not go back to the system
+        if not is_doubted and len(response.body) > _LARGE_TREE and self._options.analyzer is None:
+            found.tree = None  # a user's analyzer may have changed it, so only ours can be parsed again
         every, to_follow, has_views = self._links_of(url, said, encoding, batch, is_doubted)
         links_of, content = self._links.links_of, None
         if is_doubted or has_views:
@@ -157,7 +159,8 @@ class Examiner:
         links = self._links.links_of(*page)
         every = "\n".join(links)
         has_views = start_of_a_view in every
-        return every, every if tells_all or has_views else self._untold(links), has_views
+        to_follow = every if tells_all or has_views else self._untold(links)
+        return every, to_follow, has_views
 
     def _untold(self, links: list[str]) -> str:
         """Like `unreported_links_of`, for links that have been resolved anyway."""
@@ -170,6 +173,6 @@ class Examiner:
 
 def _is_doubted(size: int, title: str, order: Order, batch: Batch) -> bool:
     """Whether the coordinator doubts the page, or it may be a soft 404."""
-    if order.wants_content or (order.is_spot_check and size <= _LARGE_PAGE):
+    if order.wants_content or (order.is_spot_check and size <= _LARGEST_SPOT_CHECK):
         return True
     return batch.soft_404_title is not None and batch.soft_404_title.issubset(words_of(title))

@@ -48,7 +48,8 @@ class Worker:
             try:
                 if order.is_robots:
                     return [await self._read_robots(url)]
-                request = Request(url, order.validators and conditions_of(order.validators), True, gap=batch.gap)
+                conditions = conditions_of(order.validators) if order.validators else None
+                request = Request(url, conditions, html_only=True, gap=batch.gap)
                 response = await self._client.fetch(request)
                 if 300 < response.status < 400:
                     response = await self._after_3xx(request, response, order)

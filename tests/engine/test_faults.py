@@ -2,6 +2,7 @@
 
 import csv
 import random
+import threading
 import time
 from itertools import pairwise
 
@@ -149,3 +150,27 @@ def test_crawl_delay_means_one_request_at_a_time(serve, crawl):
     site = serve(tree(5) | {"/robots.txt": plain("User-agent: crawler\nCrawl-delay: 0.2")})
     crawl(site, concurrency=8)
     assert min(later.at - hit.at for hit, later in pairwise(site.hits[1:])) > 0.1
+
+
+@pytest.mark.timeout(30, method="thread")  # a loop that spins would not let a signal end the test
+def test_the_crawl_ends_while_another_host_is_still_being_checked(serve, crawl):
+    is_checked, is_over = threading.Event(), threading.Event()
+
+    def control(hit):
+        if other.counts.get("/bad"):
+            is_checked.set()
+            is_over.wait(60)
+        return html("/bad", body="<p>Another host</p>")
+
+    def last_page(hit):
+        is_checked.wait(10)
+        return html("/a", "/b", body="<p>The last page</p>")
+
+    other = serve({"/": control, "/bad": Reply(status=503)})
+    pages = {"/": html(other.url, "/last"), "/last": last_page, **leaves("/a", "/b")}
+    try:
+        outcome = crawl(pages, host=[other.origin.removeprefix("http://")], max_pages=4)
+    finally:
+        is_over.set()
+    assert is_checked.is_set()
+    assert {"/", "/last"} <= outcome.listed

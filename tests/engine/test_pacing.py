@@ -200,6 +200,15 @@ def test_a_quick_host_gets_large_batches_on_no_more_connections_than_help():
     assert crawl.pages / crawl.batches > 20
 
 
+def test_a_short_queue_is_shared_among_fewer_slots_only_for_a_host_on_this_machine():
+    def batch_size(seconds):
+        pacer = Pacer(32, None)
+        pacer.answered([seconds] * 1000, [seconds] * 1000, 0, 1)
+        return pacer.batch_size(queued=60)
+
+    assert (batch_size(0.0005), batch_size(0.005)) == (5, 1)
+
+
 def test_a_quick_host_with_one_worker_is_spared():
     crawl = Crawl(Host(rtt=0.0002, median=0.004, workers=1, sigma=0.2), 4_000, 0)
     assert median(crawl.at_once[2_000:]) <= 4

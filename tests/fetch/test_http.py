@@ -69,6 +69,14 @@ def test_one_connection_serves_many_requests(serve):
     assert len(threads) == 1
 
 
+def test_a_body_that_pauses_the_connection_leaves_it_fit_for_more(serve):
+    threads, sizes = set(), [10, 3_000_000, 10, 3_000_000, 10]
+    site = serve({"*": lambda hit: threads.add(threading.current_thread()) or Reply("x" * sizes[hit.earlier])})
+    responses = fetch_all(site, *[Request(site.url)] * len(sizes))
+    assert [len(response.body) for response in responses] == sizes
+    assert len(threads) == 1
+
+
 def test_a_compressed_bomb_is_refused(serve):
     site = serve({"/": Reply(gzip.compress(bytes(40 * 2**20), 1), headers={"Content-Encoding": "gzip"})})
     with pytest.raises(FetchError, match="size limit"):
