@@ -51,4 +51,4 @@ JUNK = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.PARAMETER, Reason.TRAP})
 # The state file keeps these verdicts, so that a later run need not request the URL to judge it.
 COPIES = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.CANONICAL})
 # These are the user's choice or a limit. For any other reason, a published URL gets a second look before it leaves.
-NOT_THE_SITES_WORD = INCOMPLETE | NOT_REACHED | {Reason.NO_LIST, Reason.PAGE_LIMIT, Reason.ROBOTS}
+NEED_NO_SECOND_LOOK = INCOMPLETE | NOT_REACHED | {Reason.NO_LIST, Reason.PAGE_LIMIT, Reason.ROBOTS}

@@ -16,7 +16,7 @@ class Announcer:
         self.has_listeners = PageCrawled in events.handlers or LinkFound in events.handlers
         self._told = Seen()
 
-    def tell_if_clear(self, record: Record, finding: Finding) -> None:
+    def tell_unless_in_doubt(self, record: Record, finding: Finding) -> None:
         if record.size and not _is_in_doubt(record, finding):
             self.tell(self._judge.provisional(record))
 

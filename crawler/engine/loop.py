@@ -96,7 +96,7 @@ class Loop:
         if via.role is Role.FIRST:
             self._bookkeeper.note_answer(record)
         if self._announcer.has_listeners:
-            self._announcer.tell_if_clear(record, finding)
+            self._announcer.tell_unless_in_doubt(record, finding)
         if record.reason is Reason.REDIRECT and self._follows:
             self.accept(self._orders.retries_with_cookies(job))
         return visit
@@ -182,14 +182,14 @@ class Loop:
         size = scheduler.batch_size(host)
         for job in chain([first], islice(host.queue.take_each(), _STEPS_IN_A_TURN)):
             refusal = scheduler.refusal(job, host)  # by robots.txt, --max-pages or --max-time, or the host is down
-            known = refusal or self._orders.recall(job)
-            if isinstance(known, Visit):
-                self._finish(job, known, host)
+            visit, validators = (refusal, None) if refusal else self._orders.recall(job)
+            if visit:
+                self._finish(job, visit, host)
                 if scheduler.is_filling:  # there may be less room now
                     break
                 continue
             jobs.append(job)
-            if order := self._orders.order(job, validators=known):
+            if order := self._orders.order(job, validators):
                 orders[job[0]] = order
             if len(jobs) >= size:
                 break

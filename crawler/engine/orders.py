@@ -24,16 +24,15 @@ class Orders:
         self.cookie_loops: dict[str, tuple[str, ...]] = {}
         """For each URL that is tried again with cookies, the ring of redirects that it is part of."""
 
-    def recall(self, job: Job) -> Visit | Validators | None:
-        """An answer that needs no request, or else the validators of an earlier one."""
+    def recall(self, job: Job) -> tuple[Visit | None, Validators | None]:
+        """An answer that needs no request, or else the validators of an earlier one, or neither."""
         url, via = job
         if via.role is Role.PEEK or url in self.cookie_loops:
-            return None
-        if url in self._visited:
-            return self._visited.pop(url)
-        if self._state is None:
-            return None
-        return self._state.recall(url, must_ask=via.role is Role.AGAIN or via.found_in == START)
+            return None, None
+        if url in self._visited or self._state is None:
+            return self._visited.pop(url, None), None
+        stored = self._state.recall(url, must_ask=via.role is Role.AGAIN or via.found_in == START)
+        return (stored, None) if isinstance(stored, Visit) else (None, stored)
 
     def order(self, job: Job, validators: Validators | None) -> Order | None:
         """None for an ordinary request."""

@@ -66,7 +66,7 @@ class Crawl:
 
         self.has_seen_the_site = False
         """The site was up, and all its verdicts have been given."""
-        self._verdicts_to_give = self._verdicts()
+        self._verdicts_to_give = self._verdicts()  # lazy, and kept so that an interrupted run can go on with it
         self._has_summed_up = False
         for part in (judge, frontier, loop.peeks, self._unseen):
             events.resources.callback(part.close)
@@ -141,7 +141,8 @@ class Crawl:
         previous = self._plan.previous
         await self._loop.feed(previous.load(self._scope))
         if self._options.max_time and previous and not (self._state and self._state.has_history):
-            self._loop.goes_first = lambda url: url not in previous  # all that is known of what earlier runs reached
+            # Earlier runs may have run out of time too. The URLs that they did not list get their turn first.
+            self._loop.goes_first = lambda url: url not in previous
         if self._prober and not self._plan.exact and self._site.answers:
             await self._prober.probe([self._scope.folder])
 

@@ -27,7 +27,7 @@ from crawler.judge.jobs import Role, Via
 from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.judge.survey import Survey
-from crawler.reasons import NOT_REACHED, NOT_THE_SITES_WORD, Reason
+from crawler.reasons import NEED_NO_SECOND_LOOK, NOT_REACHED, Reason
 from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
@@ -201,7 +201,7 @@ class Review:
                 yield record
 
     def _is_leaving(self, record: Record, reason: Reason | None) -> bool:
-        return reason is not None and reason not in NOT_THE_SITES_WORD and record.url in self._previous
+        return reason is not None and reason not in NEED_NO_SECOND_LOOK and record.url in self._previous
 
     def _fresh(self) -> Iterator[Record]:
         """The answers that the site gave in this run."""

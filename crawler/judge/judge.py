@@ -53,7 +53,7 @@ class Judge:
                 self.entries.deploy_time.add(record.lastmod)
         else:
             self.records.revise(record)
-            self.pointers[record.url] = Pointer()
+            self.pointers[record.url] = Pointer()  # forgets where the first answer pointed
         self.has_news = True
         return record, self.observer.observe(job, visit, record)
 
@@ -80,7 +80,7 @@ class Judge:
         return with_sound_hreflang(each, self.hints) if self._options.hreflang else each()
 
     def reason(self, record: Record) -> Reason | None:
-        """Why a URL is not listed, or None. The first rule that applies gives the reason."""
+        """Why a URL gets no new entry, or None. The first rule that applies gives the reason."""
         if reason := self._own_reason(record):
             return reason
         if junk := self._junk(record):
@@ -130,7 +130,8 @@ class Judge:
             return Reason.SOFT_404
         if record.reason:  # from `record_of`
             return record.reason
-        if record.target not in (None, record.url) and not self._canonical_flaw(record):
+        names_another_page = record.target not in (None, record.url)
+        if names_another_page and not self._canonical_flaw(record):
             return Reason.CANONICAL
         return None
 
@@ -154,7 +155,7 @@ class Judge:
     def _keep_previous_entry(self, page: Page, record: Record) -> None:
         """A published page that could not be reached stays listed for now."""
         if entry := self.entries.stand_in_for(record):
-            page.kept = page.reason is Reason.UNREACHABLE
+            page.kept = page.reason is Reason.UNREACHABLE  # running out of --max-time is no fault of the page
             page.reason = None
             page.entry = entry
             page.detail = f"kept from the previous sitemap: {page.detail}"

@@ -70,7 +70,7 @@ class Scope:
 
     def public(self, url: str) -> str:
         """The address under which `url` is listed."""
-        if self._public is self._crawled or not url.startswith(self._crawled):
+        if self._public == self._crawled or not url.startswith(self._crawled):
             return url
         return self._public + url[len(self._crawled) :]
 

@@ -155,7 +155,7 @@ class Examiner:
             to_follow = "\n".join(self._links.unreported_links_of(*page))
             if start_of_a_view not in to_follow:
                 return "", to_follow, False
-            self._links.forget()
+            self._links.forget()  # the page is in doubt after all, so its links were not told
         links = self._links.links_of(*page)
         every = "\n".join(links)
         has_views = start_of_a_view in every
