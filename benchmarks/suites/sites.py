@@ -2,31 +2,32 @@
 
 from servers import docs, generated
 from tools import crawlers
-from workload import DOC_SITE, LIBRARY, SMALL_PAGES, Target, speed, workload
+from workload import DOC_SITE, LIBRARY, SMALL_PAGES, Target, cost, speed, workload
 
 CONNECTIONS, LATENCY = 256, 50
+NO_SLOWER = cost("crawler", 1.05, base="baseline")
 
 
-@workload("Debian's openjdk-17-doc API from nginx", *DOC_SITE, speed("scrapy", 20))
+@workload("Debian's openjdk-17-doc API from nginx", NO_SLOWER, *DOC_SITE, speed("scrapy", 20))
 def openjdk(folder):
     with docs(folder, "openjdk-17-doc") as site:
         yield crawlers(site, with_scrapy=True)
 
 
-@workload("Debian's rust-doc from nginx", *DOC_SITE, speed("scrapy", 20))
+@workload("Debian's rust-doc from nginx", NO_SLOWER, *DOC_SITE, speed("scrapy", 20))
 def rust(folder):
     with docs(folder, "rust-doc") as site:
         yield crawlers(site, with_scrapy=True)
 
 
 # No target against spider: it finds one page on an XHTML site.
-@workload("Debian's postgresql-doc-15 from nginx", LIBRARY)
+@workload("Debian's postgresql-doc-15 from nginx", NO_SLOWER, LIBRARY)
 def postgresql(folder):
     with docs(folder, "postgresql-doc-15") as site:
         yield crawlers(site)
 
 
-@workload("30,000 generated pages of 3 kB", *SMALL_PAGES)
+@workload("30,000 generated pages of 3 kB", NO_SLOWER, *SMALL_PAGES)
 def small_pages(folder):
     with generated(pages=30_000, page_size=3_000) as site:
         yield crawlers(site)
@@ -38,6 +39,7 @@ def share_of_ceiling(ours):
 
 @workload(
     f"40,000 generated pages at {LATENCY} ms, {CONNECTIONS} connections",
+    NO_SLOWER,
     Target("Share of connections / latency", ["crawler"], share_of_ceiling, least=0.9),
     Target("Aim: share of connections / latency", ["crawler"], share_of_ceiling, least=0.95),
     LIBRARY,

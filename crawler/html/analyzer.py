@@ -38,7 +38,9 @@ class HtmlAnalyzer:
     """Replaced by the crawl's own before the first page."""
 
     def analyze(self, url: str, html: str) -> Analysis:
-        tree = parse(html)
+        return self.analyze_tree(url, html, parse(html))
+
+    def analyze_tree(self, url: str, html: str, tree: LexborHTMLParser) -> Analysis:
         found = Analysis(tree=tree)
         anchors = tree.tags("a")
         some_nofollow = False

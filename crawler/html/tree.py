@@ -33,8 +33,10 @@ class _PerThread(threading.local):
 _per_thread = _PerThread()
 
 
-def parse(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(flatten(html), options=_NO_EVENTS)
+def parse(html: str, as_utf8: bytes | None = None) -> LexborHTMLParser:
+    """`as_utf8` is the same text as bytes. It saves the parser from encoding it, which is a tenth of its time."""
+    flat = flatten(html)
+    return LexborHTMLParser(as_utf8 if as_utf8 and flat is html else flat, options=_NO_EVENTS)
 
 
 def select(query: str, under: LexborNode | None) -> list[LexborNode]:

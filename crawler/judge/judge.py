@@ -45,7 +45,7 @@ class Judge:
         self._void_links: dict[str, str] = {}  # from target to source
 
     def observe(self, job: Job, visit: Visit, search_engine_ban: str | None) -> tuple[Record, Finding]:
-        """Keeps the answer on disk until its verdict is due, and says what it has added to the crawl."""
+        """Keeps the answer until its verdict is due, and says what it has added to the crawl."""
         record = self.record_of(job, visit, search_engine_ban)
         if job[1].role is Role.FIRST:
             self.records.add(record)
@@ -111,7 +111,8 @@ class Judge:
         def steps() -> Iterator[None]:
             if clues.stems or clues.titles or traps.shapes or self.soft_404s or not self.observer.all_plain:
                 for record in self.records:
-                    survey.take(record, self._own_reason(record))
+                    if not survey.is_beyond_doubt(record):
+                        survey.take(record, self._own_reason(record))
                     yield
                 yield from survey.finish()
 

@@ -1,7 +1,8 @@
-"""The answer of each URL, kept on disk until the crawl has seen all the pages to judge it by."""
+"""The answer of each URL, kept until the crawl has seen all the pages to judge it by. A large site's wait on disk."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from crawler.html.content import Content
@@ -14,7 +15,9 @@ from crawler.spill.mapping import DiskMap
 from crawler.spill.queue import DiskQueue
 from crawler.worker.messages import Visit
 
-_BLOCK = 500  # records in memory; each may hold all the links of a page
+_MEMORY_BYTES = 16_000_000  # most sites fit, and each pass over records on disk costs twice the time
+_PLAIN_BYTES, _LARGE_PART_BYTES = 600, 30_000
+_BLOCK = 500  # further records in memory; each may hold all the links of a page
 
 
 class Record(NamedTuple):
@@ -88,19 +91,31 @@ class Records:
     """The latest record of each URL, in the order of their first visits."""
 
     def __init__(self) -> None:
-        self._first = DiskQueue[tuple[Any, ...]](_BLOCK)  # bare tuples pickle several times faster
+        self._in_memory: list[Record] = []  # the earliest
+        self._room = _MEMORY_BYTES
+        self._on_disk = DiskQueue[tuple[Any, ...]](_BLOCK)  # bare tuples pickle several times faster
         self._revised = DiskMap[Record](_BLOCK)
 
     def add(self, record: Record) -> None:
-        self._first.append(record[:])
+        if self._room > 0:
+            self._room -= _weight(record)
+            self._in_memory.append(record)
+        else:
+            self._on_disk.append(record[:])
 
     def revise(self, record: Record) -> None:
         self._revised[record.url] = record
 
     def __iter__(self) -> Iterator[Record]:
-        records: Iterator[Record] = map(_from_tuple, self._first)
+        records: Iterator[Record] = chain(self._in_memory, map(_from_tuple, self._on_disk))
         return (self._revised.get(record.url) or record for record in records) if self._revised else records
 
     def close(self) -> None:
-        self._first.close()
+        self._on_disk.close()
         self._revised.close()
+
+
+def _weight(record: Record) -> int:
+    """About how many bytes it takes in memory."""
+    has_large_parts = record.content or record.media or record.data is not None
+    return _PLAIN_BYTES + len(record.url) + len(record.links) + (_LARGE_PART_BYTES if has_large_parts else 0)

@@ -65,8 +65,6 @@ class Survey:
         self._alike: defaultdict[int, dict[str, str]] = defaultdict(dict)  # a folder for each of a few stems
 
     def take(self, record: Record, reason: Reason | None) -> None:
-        if self._is_beyond_doubt(record):
-            return
         is_fresh = not (record.trusted or record.kept)
         self._add_to_backdrop(record, reason)
         if not record.size:
@@ -100,7 +98,7 @@ class Survey:
         self.comparison.close()
         self._titled.close()
 
-    def _is_beyond_doubt(self, record: Record) -> bool:
+    def is_beyond_doubt(self, record: Record) -> bool:
         """Whether it is a plain page that nothing in the survey could concern, as most are."""
         if self._doubts_all or record.content or not record.size or "?" in record.url:
             return False

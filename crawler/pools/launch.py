@@ -13,8 +13,7 @@ from typing import NamedTuple
 _WORKERS_PER_INTERPRETER = 2 if sys.platform == "linux" else 1
 # Without these, glibc hands each parsed tree's memory back to the kernel, which halves the parser's speed.
 _MALLOC_THRESHOLDS = {"MALLOC_TRIM_THRESHOLD_": str(24 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
-# Huge pages leave a quarter of the page faults. Fast bins only add work: each tree's blocks are merged again at once.
-_MALLOC_TUNABLES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mxfast=0"}
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # a quarter of the page faults
 _launched_early: list["Interpreter"] = []
 
 
@@ -102,4 +101,4 @@ def _command(descriptors: list[int]) -> list[str]:
 
 def _environment() -> dict[str, str]:
     # Our thresholds win over inherited ones: Dask's nanny sets a tiny one for its own workers.
-    return _MALLOC_TUNABLES | dict(os.environ) | _MALLOC_THRESHOLDS
+    return _HUGE_PAGES | dict(os.environ) | _MALLOC_THRESHOLDS

@@ -3,6 +3,7 @@
 import copy
 import re
 import time
+from codecs import BOM_UTF8
 from functools import partial
 from http import HTTPStatus
 from itertools import filterfalse
@@ -103,9 +104,13 @@ class Examiner:
         encoding, html = html_to_unicode(content_type, response.body)
         if not html or html.isspace():
             return Facts(response.status, Reason.MISSING_BODY), ""
+        as_utf8 = response.body if _is_verbatim(html, response.body, encoding) else None
         if "xhtml" in content_type:
-            html = _EMPTY_RAW_ELEMENT.sub(r"<\1\2></\1>", html)
-        found = self._analyzer.analyze(url, html)
+            html, as_utf8 = _EMPTY_RAW_ELEMENT.sub(r"<\1\2></\1>", html), None
+        if type(self._analyzer) is HtmlAnalyzer:
+            found = self._analyzer.analyze_tree(url, html, parse(html, as_utf8))
+        else:
+            found = self._analyzer.analyze(url, html)
         said = self._directives.read(url, found, response.headers, encoding)
         if said.refresh:
             return Facts(response.status, Reason.REDIRECT, "instant refresh", said.refresh, title=found.title), ""
@@ -169,6 +174,11 @@ class Examiner:
         untold = list(filterfalse(self._told.__contains__, links))
         self._told.update([link for link in untold if "?" not in link])
         return "\n".join(untold)
+
+
+def _is_verbatim(html: str, body: bytes, encoding: str) -> bool:
+    """Whether `body` is exactly `html` in UTF-8."""
+    return encoding == "utf-8" and not body.startswith(BOM_UTF8) and "\N{REPLACEMENT CHARACTER}" not in html
 
 
 def _is_doubted(size: int, title: str, order: Order, batch: Batch) -> bool:

@@ -21,6 +21,7 @@ MOST_JUNK_REQUESTS = 1500  # for each part
 def test_every_honest_page_and_an_end(serve, tmp_path, monkeypatch, seed):
     if seed % 2:  # as on a large site, where most pages are not read
         monkeypatch.setattr("crawler.judge.novelty.WARM_UP_BYTES", 5000)
+        monkeypatch.setattr("crawler.judge.records._MEMORY_BYTES", 200_000)  # and most answers wait on disk
     order = random.Random(seed // 7).sample(PARTS, len(PARTS))
     builders = order[seed % 7 :: 7]  # seven seeds in a row have every part
     composed = ComposedSite(seed, builders)

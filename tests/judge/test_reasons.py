@@ -70,6 +70,22 @@ def test_where_directives_count(crawl, page, stands):
     assert ("/a" in crawl({"/": html("/a"), "/a": page, **leaves("/b")}).listed) == stands
 
 
+@pytest.mark.parametrize(
+    ("start", "href", "path"),
+    [
+        (b"", "/é".encode(), "/%C3%A9"),
+        (b"\xef\xbb\xbf", "/é".encode(), "/%C3%A9"),
+        (b"", b"/a\xffb", "/a%EF%BF%BDb"),
+    ],
+    ids=["clean", "byte-order-mark", "invalid-byte"],
+)
+def test_utf8_is_read_as_a_browser_reads_it(crawl, start, href, path):
+    page = start + b'<!doctype html><head><link rel="canonical" href="http://other.test/"></head><a href="%s">' % href
+    outcome = crawl({"/": html("/page"), "/page": Reply(page), **leaves(path)})
+    assert outcome.listed == {"/", path}
+    assert outcome.reasons["/page"] == "canonical"  # outside the head, one that names another site would not count
+
+
 def test_encodings_and_xhtml(crawl):
     pages = {
         "/": Reply('<a href="/é">'.encode("utf-16"), type="text/html; charset=latin1"),
