@@ -41,6 +41,7 @@ class HtmlAnalyzer:
         return self.analyze_tree(url, html, parse(html))
 
     def analyze_tree(self, url: str, html: str, tree: LexborHTMLParser) -> Analysis:
+        """`analyze`, for a page that has been parsed already."""
         found = Analysis(tree=tree)
         anchors = tree.tags("a")
         some_nofollow = False
