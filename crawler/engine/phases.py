@@ -49,7 +49,7 @@ class Crawl:
         self._scheduler, self._supervisor = scheduler, supervisor
         self._state, self._events, self._counters = state, events, counters
         self._scope = scope = site.scope
-        self.judge = judge = Judge(scope, options, compares=not plan.exact, has_file=plan.has_file)
+        self._judge = judge = Judge(scope, options, compares=not plan.exact, has_file=plan.has_file)
         holding = Holding(judge, state.schedule.skipped_parameters if state else frozenset())
         self._frontier = frontier = Frontier(scope, options.max_depth, holding)
         orders = Orders(options, judge, state, events, site.visits)
@@ -103,7 +103,7 @@ class Crawl:
 
     def _verdicts(self) -> Iterator[tuple[Page, Record | None]]:
         """The judge's, and then those on the URLs that were never queued."""
-        yield from self.judge.verdicts()
+        yield from self._judge.verdicts()
         is_full = self._scheduler.is_full
         yield from ((page, None) for page in self._frontier.refuse_the_rest(is_full))
         if self._accounts_for_previous():
@@ -115,7 +115,7 @@ class Crawl:
         self.has_seen_the_site = not site.is_down
         summary.crawl_ended, summary.queued = True, 0
         summary.concurrency = min(self._scheduler.host(self._scope.origin).pacer.limit, self._scheduler.ceiling)
-        summary.hints += diagnosis.hints(summary, site.last, self._options, self.judge.soft_404s.saw_shell)
+        summary.hints += diagnosis.hints(summary, site.last, self._options, self._judge.soft_404s.saw_shell)
         found_enough = counters.listed if must_list else (counters.crawled or self._plan.exact)
         if not found_enough:
             raise CrawlFailed(diagnosis.why_empty(summary, site.last, self._options), summary)
@@ -129,12 +129,12 @@ class Crawl:
     def _sum_up(self) -> None:
         summary, bad_hosts = self._counters.summary, self._second_look.bad_hosts
         if self._accounts_for_previous():
-            self._plan.previous.conclude(summary, self.judge.pointers.end_of_redirects)
+            self._plan.previous.conclude(summary, self._judge.pointers.end_of_redirects)
         if self._state:
-            self._state.note_findings(self.judge.entries.deploy_time, self._frontier.holding.skipped_sets())
+            self._state.note_findings(self._judge.entries.deploy_time, self._frontier.holding.skipped_sets())
         self._counters.close_patterns()
         summary.unpublished += bad_hosts
-        summary.hints += [*bad_hosts.values(), *self.judge.hints]
+        summary.hints += [*bad_hosts.values(), *self._judge.hints]
 
     async def _prepare(self) -> None:
         """Learns what the previous sitemap listed, and what the site says for a page that does not exist."""
@@ -158,13 +158,13 @@ class Crawl:
         postponed = self._state.schedule.begin_next_lap() if self._state else None
         if postponed is not None:
             await self._loop.feed(
-                record.job(Role.AGAIN) for record in set_apart(self.judge.records) if record.url in postponed
+                record.job(Role.AGAIN) for record in set_apart(self._judge.records) if record.url in postponed
             )
             await self._loop.drain()
 
     async def _review_answers(self) -> None:
         """Gets all the evidence that the verdicts need."""
-        judge, previous = self.judge, self._plan.previous
+        judge, previous = self._judge, self._plan.previous
         if self._prober:
             await self._prober.probe([f"{origin}/" for origin in self._scheduler.hosts if self._has_root(origin)])
         await self._review.run()
@@ -183,7 +183,7 @@ class Crawl:
 
     async def _look_for_unseen(self) -> None:
         """Requests the published URLs that the crawl has not come to."""
-        frontier, observer = self._frontier, self.judge.observer
+        frontier, observer = self._frontier, self._judge.observer
         if self._prober and not observer.some_not_reached and await self._unseen.some_unlinked_are_alive():
             await self._review.look_for_lost_links()
         # Links that were held back are requested. So are the pages that may lie behind one that was not reached.
@@ -192,10 +192,10 @@ class Crawl:
         via = Via(depth=self._options.max_depth or 0, found_in=PREVIOUS_SITEMAP)  # their links may lie beyond the limit
         await self._loop.feed(frontier.seed(wanted, via, is_start=False))
         await self._loop.drain()
-        if self.judge.has_news:
+        if self._judge.has_news:
             await self._review.run()
 
     def _date_deployed_changes(self, state: "State") -> None:
         if lastmods := dict(state.redate_deployed_changes()):
-            for record in set_apart(each for each in self.judge.records if each.url in lastmods):
-                self.judge.records.revise(record._replace(lastmod=lastmods[record.url]))
+            for record in set_apart(each for each in self._judge.records if each.url in lastmods):
+                self._judge.records.revise(record._replace(lastmod=lastmods[record.url]))

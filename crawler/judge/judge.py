@@ -13,7 +13,7 @@ from crawler.judge.members import Junk
 from crawler.judge.novelty import Finding
 from crawler.judge.observer import Observer
 from crawler.judge.pointers import Pointer, Pointers
-from crawler.judge.records import Record, Records, flatten
+from crawler.judge.records import Record, Records, flat_record
 from crawler.judge.soft404 import Soft404s
 from crawler.judge.survey import Survey, Traps
 from crawler.options.crawl import CrawlOptions
@@ -68,7 +68,7 @@ class Judge:
             reason, detail = Reason.ROBOTS, search_engine_ban
         else:
             reason, detail = None, facts.detail
-        return flatten(job, visit, reason, detail, self.addresses.stem(job[0]))
+        return flat_record(job, visit, reason, detail, self.addresses.stem(job[0]))
 
     def verdicts(self) -> Iterator[tuple[Page, Record]]:
         """A page for each answer: with a sitemap entry if it is listed, and with a reason if it is not."""

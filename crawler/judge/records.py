@@ -68,7 +68,7 @@ class Record(NamedTuple):
 _from_tuple = partial(tuple.__new__, Record)
 
 
-def flatten(job: Job, visit: Visit, reason: Reason | None, detail: str, stem: str) -> Record:
+def flat_record(job: Job, visit: Visit, reason: Reason | None, detail: str, stem: str) -> Record:
     """Copies a job and its visit into one row. It decides nothing."""
     url, via = job
     facts = visit.facts
