@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from crawler.engine.aliases import with_own_urls
 from crawler.engine.announcer import Announcer
@@ -26,6 +26,8 @@ from crawler.worker.messages import Batch, Order, Visit
 
 if TYPE_CHECKING:
     from crawler.state.store import State
+
+Step = TypeVar("Step")
 
 _STEPS_IN_A_TURN = 256  # of work that needs no request, before other tasks get their turn
 _WITH_OWN_EVENT = {Reason.MISSING_BODY: MissingBody, Reason.NOT_HTML: WrongContentType}
@@ -126,25 +128,14 @@ class Loop:
 
     async def emit_all(self, verdicts: Iterable[tuple[Page, Record | None]]) -> None:
         """`emit` for any number of verdicts, with back-pressure from the handlers."""
-        for count, (page, record) in enumerate(verdicts, 1):
-            self.emit(page, record)
-            if count % _STEPS_IN_A_TURN == 0:
-                await self._let_others_run()
-        await self._events.deliver()
+        await self._in_turns(verdicts, lambda verdict: self.emit(*verdict))
 
     async def feed(self, outcomes: Iterable[Outcome | None]) -> bool:
         """`accept` for any number of outcomes, with back-pressure from the handlers. False if there were none.
 
         None stands for a step of long work that led to no outcome.
         """
-        count = 0
-        for count, outcome in enumerate(outcomes, 1):
-            if outcome:
-                self.accept([outcome])
-            if count % _STEPS_IN_A_TURN == 0:
-                await self._let_others_run()
-        await self._events.deliver()
-        return count > 0
+        return await self._in_turns(outcomes, lambda outcome: self.accept([outcome])) > 0
 
     async def drain(self) -> None:
         """Returns when nothing is queued, and the frontier has nothing more to give."""
@@ -223,9 +214,16 @@ class Loop:
         self._scheduler.wake()
         await self._events.deliver()
 
-    async def _let_others_run(self) -> None:
+    async def _in_turns(self, steps: Iterable[Step], take: Callable[[Step], None]) -> int:
+        """Takes each step, and lets the handlers and other tasks run now and then. Returns the number of steps."""
+        count = 0
+        for count, step in enumerate(steps, 1):
+            take(step)
+            if count % _STEPS_IN_A_TURN == 0:
+                await self._events.deliver()
+                await asyncio.sleep(0)
         await self._events.deliver()
-        await asyncio.sleep(0)
+        return count
 
     def _add_worker(self, host: Host) -> None:
         tasks = self._tasks.setdefault(host, _Tasks())

@@ -59,6 +59,8 @@ class Examiner:
         if isinstance(self._analyzer, HtmlAnalyzer):
             self._analyzer = copy.copy(self._analyzer)
             self._analyzer.options = options
+        # A subclass does not count: it may override `analyze`, or change the tree.
+        self._built_in = self._analyzer if type(self._analyzer) is HtmlAnalyzer else None
 
     def examine(self, url: str, response: Response, order: Order, batch: Batch) -> Examined:
         status, content_type = response.status, response.headers.get("Content-Type", "")
@@ -107,8 +109,8 @@ class Examiner:
         as_utf8 = response.body if _is_verbatim(html, response.body, encoding) else None
         if "xhtml" in content_type:
             html, as_utf8 = _EMPTY_RAW_ELEMENT.sub(r"<\1\2></\1>", html), None
-        if type(self._analyzer) is HtmlAnalyzer:
-            found = self._analyzer.analyze_tree(url, html, parse(html, as_utf8))
+        if self._built_in:
+            found = self._built_in.analyze_tree(url, html, parse(html, as_utf8))
         else:
             found = self._analyzer.analyze(url, html)
         said = self._directives.read(url, found, response.headers, encoding)
@@ -116,8 +118,8 @@ class Examiner:
             return Facts(response.status, Reason.REDIRECT, "instant refresh", said.refresh, title=found.title), ""
 
         is_doubted = _is_doubted(len(response.body), found.title, order, batch)
-        if not is_doubted and len(response.body) > _LARGE_TREE and self._options.analyzer is None:
-            found.tree = None  # a user's analyzer may have changed it, so only ours can be parsed again
+        if not is_doubted and len(response.body) > _LARGE_TREE and self._built_in:
+            found.tree = None  # it can be parsed again if it is needed after all
         every, to_follow, has_views = self._links_of(url, said, encoding, batch, is_doubted)
         links_of, content = self._links.links_of, None
         if is_doubted or has_views:
