@@ -4,15 +4,13 @@ import asyncio
 import sys
 from collections.abc import AsyncGenerator, Awaitable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from crawler import descriptors
 from crawler.errors import UsageError
 
-T = TypeVar("T")
 
-
-def run(work: Coroutine[Any, Any, T], call: str | None = None) -> T:
+def run[T](work: Coroutine[Any, Any, T], call: str | None = None) -> T:
     """Like asyncio.run, which would install a SIGINT handler. `call` is the library's call that this serves."""
     try:
         with _own_loop(call) as loop:
@@ -21,7 +19,7 @@ def run(work: Coroutine[Any, Any, T], call: str | None = None) -> T:
         work.close()
 
 
-def iterate(items: AsyncGenerator[T, None], call: str | None = None) -> Iterator[T]:
+def iterate[T](items: AsyncGenerator[T], call: str | None = None) -> Iterator[T]:
     """A plain iterator over an async generator, which runs only while the next item is awaited."""
     with _own_loop(call) as loop:
         try:
@@ -32,7 +30,7 @@ def iterate(items: AsyncGenerator[T, None], call: str | None = None) -> Iterator
             _finish(loop, items.aclose())
 
 
-def _finish(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
+def _finish[T](loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
     task = asyncio.ensure_future(work, loop=loop)
     try:
         return loop.run_until_complete(task)

@@ -13,7 +13,7 @@ def parse_moment(text: str) -> datetime | None:
 
         try:
             moment = parsedate_to_datetime(text)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from inspect import isawaitable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from crawler.errors import UsageError
 from crawler.results import Page, Summary
@@ -72,7 +72,6 @@ class Finished:
     summary: Summary
 
 
-E = TypeVar("E")
 _KINDS = (Started, LinkFound, *PageEvent.__subclasses__(), Finishing, Finished)
 
 
@@ -89,14 +88,14 @@ class Events:
         self._outbox: deque[object] = deque()
         self._delivering = asyncio.Lock()
 
-    def on(self, kind: type[E], handler: Callable[[E], object], *, reads_links: bool = True) -> None:
+    def on[E](self, kind: type[E], handler: Callable[[E], object], *, reads_links: bool = True) -> None:
         """`handler` may be plain or async. The crawl is quicker if none needs `Page.links`."""
         if kind not in _KINDS or not callable(handler):
             raise UsageError(f"expected an event class and a function, not {kind!r} and {handler!r}")
         self.handlers.setdefault(kind, []).append(handler)
         self.reads_links |= reads_links and issubclass(kind, LinkFound | PageEvent)
 
-    def run_beside(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+    def run_beside(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Starts a task that lives at most as long as the crawl, and whose failure stops it."""
         task = self._tasks.create_task(work)
         self._running.add(task)

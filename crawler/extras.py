@@ -22,8 +22,8 @@ class Extra(NamedTuple):
             raise UsageError(f"{self.option} needs the {self.package} package; install it with: {install}")
 
 
-RENDER = Extra("--render", "playwright", ">=1.50")
-CLUSTER = Extra("--cluster", "distributed", ">=2025.1,<2026.12")
+RENDER = Extra("--render", "playwright", ">=1.66")
+CLUSTER = Extra("--cluster", "distributed", ">=2027.1,<2027.2")
 
 
 def _installer() -> str:

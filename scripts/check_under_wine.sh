@@ -17,7 +17,7 @@ cd "$1"
 export WINEPREFIX="$PWD/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
 packages=venv/Lib/site-packages
 
-[ -d python ] || CONDA_OVERRIDE_WIN=10 micromamba create -y -q -p "$PWD/python" --platform win-64 -c conda-forge python=3.12
+[ -d python ] || CONDA_OVERRIDE_WIN=10 micromamba create -y -q -p "$PWD/python" --platform win-64 -c conda-forge python=3.15
 [ -d venv ] || wine python/python.exe -m venv --without-pip venv
 
 # pip judges markers by the system that it runs on, so uvloop must be left out here and colorama put in.
@@ -27,7 +27,7 @@ with open(sys.argv[1], "rb") as file:
     wanted = tomllib.load(file)["project"]["dependencies"]
 print(*(each for each in wanted if not each.startswith(("uvloop", "w3lib"))), "colorama", "w3lib==2.3.1", sep="\n")
 PYTHON
-python3 -m pip install -q --upgrade --no-warn-conflicts --no-compile --platform win_amd64 --python-version 3.12 --only-binary :all: \
+python3 -m pip install -q --upgrade --no-warn-conflicts --no-compile --platform win_amd64 --python-version 3.15 --only-binary :all: \
   --target "$packages" -r requirements.txt
 echo 'import sys; sys.modules["_wmi"] = None' >"$packages/sitecustomize.py"
 rm -rf "$packages/crawler"

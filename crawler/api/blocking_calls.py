@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from crawler.results import Summary
 
 
-def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", **options: Any) -> "Summary":
+def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", **options: Any) -> Summary:
     """Crawls a URL, a build folder or an HTML file, and publishes its sitemap.
 
     The options are the fields of CrawlOptions. Raises CrawlFailed if nothing was published, UsageError for bad input.
@@ -24,7 +24,7 @@ def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", 
         return run(crawl_async(source, output, **options), "crawl")
 
 
-def audit(source: str | PathLike[str], sitemap: str | None = None, **options: Any) -> "Audit":
+def audit(source: str | PathLike[str], sitemap: str | None = None, **options: Any) -> Audit:
     """Compares `sitemap` (a URL or file; by default the site's or the folder's own) with a crawl."""
     with _workers_for(options):
         from crawler.api.audit import audit_async

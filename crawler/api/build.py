@@ -89,7 +89,7 @@ class _Job:
         self.block: RecordBlock | None = None
         self.summary = BuildSummary()
 
-    async def steps(self) -> AsyncGenerator[None, None]:
+    async def steps(self) -> AsyncGenerator[None]:
         """Pauses whenever it wants the next `block`. None ends the input."""
         intake = self.intake
         async with SitemapWriter(self.options) as writer:
@@ -112,7 +112,7 @@ class _Job:
             hints=guesses + done.notes,
         )
 
-    def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[RecordBlock, None, None]:
+    def blocks(self, records: str | os.PathLike[str] | Iterable[Record]) -> Generator[RecordBlock]:
         if isinstance(records, str | os.PathLike):
             yield from read_records(os.fspath(records), self.options.input_format)
             return
@@ -121,7 +121,7 @@ class _Job:
             yield _numbered(block, start)
             start += len(block)
 
-    async def async_blocks(self, records: Records) -> AsyncGenerator[RecordBlock, None]:
+    async def async_blocks(self, records: Records) -> AsyncGenerator[RecordBlock]:
         if not isinstance(records, AsyncIterable):
             with closing(self.blocks(records)) as blocks:
                 for each in blocks:

@@ -46,7 +46,7 @@ class Check:
         self._site: str | None = None  # the origin of the first entry, if the address is unknown
         self.files = self.urls = 0
 
-    async def blocks(self) -> AsyncGenerator[list[Finding], None]:
+    async def blocks(self) -> AsyncGenerator[list[Finding]]:
         problems: list[str] = []
         with scratch_database(TABLES) as database:
             ledger = Ledger(database)
@@ -83,7 +83,7 @@ class Check:
         self.urls += inspection.urls
         self._site = inspection.site
 
-    def _live_findings(self, database: sqlite3.Connection, ledger: Ledger) -> AsyncGenerator[Finding, None]:
+    def _live_findings(self, database: sqlite3.Connection, ledger: Ledger) -> AsyncGenerator[Finding]:
         from crawler.api.live_check import LiveCheck  # loads the whole crawler
 
         return LiveCheck(database, ledger, self._options, self._address or f"{self._site}/").findings()

@@ -35,18 +35,18 @@ async def crawl_async(source: Source, output: str | PathLike[str] = "sitemap", *
     return summary
 
 
-def pages(source: Source, **options: Any) -> AsyncGenerator[Page, None]:
+def pages(source: Source, **options: Any) -> AsyncGenerator[Page]:
     """Each HTML page of a crawl, listed or not. Writes no sitemap. Leaving the loop ends the crawl."""
     return pages_with(source, CrawlOptions.of(options, without=NOT_WITHOUT_A_SITEMAP))
 
 
-def pages_with(source: Source, options: CrawlOptions) -> AsyncGenerator[Page, None]:
+def pages_with(source: Source, options: CrawlOptions) -> AsyncGenerator[Page]:
     """`pages`, for options that have been checked."""
     plan, settings = plan_for(source, options)
     return _stream(plan, settings, (PageCrawled,))
 
 
-def visit_each(urls: Iterable[str], options: ConnectionOptions, site: str) -> AsyncGenerator[Page, None]:
+def visit_each(urls: Iterable[str], options: ConnectionOptions, site: str) -> AsyncGenerator[Page]:
     """The verdict on each of these URLs, at a crawl's pace. No link is followed. Credentials are for `site`."""
 
     async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
@@ -77,7 +77,7 @@ class _Channel:
             self.queue.put_nowait(None)
 
 
-async def _stream(plan: Plan, options: CrawlOptions, kinds: tuple[type[PageEvent], ...]) -> AsyncGenerator[Page, None]:
+async def _stream(plan: Plan, options: CrawlOptions, kinds: tuple[type[PageEvent], ...]) -> AsyncGenerator[Page]:
     channel = _Channel(kinds)
     crawling = asyncio.create_task(run_crawl(plan, _extended(options, channel), must_list=False))
     crawling.add_done_callback(channel.wake_reader)

@@ -44,7 +44,7 @@ async def diff_async(old: Source, new: Source, **options: Any) -> AsyncIterator[
                 yield change
 
 
-async def diff_blocks(old: Source, new: Source, options: ReadOptions) -> AsyncGenerator[list[Change], None]:
+async def diff_blocks(old: Source, new: Source, options: ReadOptions) -> AsyncGenerator[list[Change]]:
     _refuse_unclear(old, new, options)
     if options.follow and (shared := _shared_shards(old, new)):
         log.warning(

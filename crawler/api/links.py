@@ -12,7 +12,7 @@ from crawler.rules.links import INVALID
 from crawler.spill.seen import Seen
 
 
-async def links_async(source: Source, depth: int | None = 0, **options: Any) -> AsyncGenerator[str, None]:
+async def links_async(source: Source, depth: int | None = 0, **options: Any) -> AsyncGenerator[str]:
     """`links`, for a running event loop."""
     async with aclosing(link_blocks(source, depth, options)) as blocks:
         async for block in blocks:
@@ -20,7 +20,7 @@ async def links_async(source: Source, depth: int | None = 0, **options: Any) -> 
                 yield link
 
 
-async def link_blocks(source: Source, depth: int | None, options: dict[str, Any]) -> AsyncGenerator[list[str], None]:
+async def link_blocks(source: Source, depth: int | None, options: dict[str, Any]) -> AsyncGenerator[list[str]]:
     chosen = replace(CrawlOptions.of(options, without=NOT_FOR_LINKS), max_depth=depth)
     if depth == 0:
         chosen = replace(chosen, whole_site=True, ignore_canonical=True)

@@ -46,7 +46,7 @@ class LiveCheck:
         self._database, self._ledger, self._options, self._home = database, ledger, options, home
         database.executescript(_TABLES)
 
-    async def findings(self) -> AsyncGenerator[Finding, None]:
+    async def findings(self) -> AsyncGenerator[Finding]:
         for origin, first in await self._ledger.origins():
             if self._options.allows(self._home, first):
                 self._want(self._ledger.urls_of(origin))
@@ -69,7 +69,7 @@ class LiveCheck:
             "INSERT OR IGNORE INTO wanted VALUES (?, ?)", ((origin_of(url), url) for url in urls)
         )
 
-    async def _round(self, number: int) -> AsyncGenerator[_Answer, None]:
+    async def _round(self, number: int) -> AsyncGenerator[_Answer]:
         for (origin,) in self._database.execute("SELECT DISTINCT origin FROM wanted").fetchall():
             async with aclosing(self._visit(origin)) as pages:
                 async for page in pages:
@@ -80,7 +80,7 @@ class LiveCheck:
                     yield answer
         self._database.execute("DELETE FROM wanted")
 
-    async def _visit(self, origin: str) -> AsyncGenerator[Page, None]:
+    async def _visit(self, origin: str) -> AsyncGenerator[Page]:
         def unanswered() -> Iterator[str]:
             return (url for (url,) in self._database.execute(_UNANSWERED, (origin,)))
 

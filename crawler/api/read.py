@@ -36,7 +36,7 @@ async def read_async(source: Source, **options: Any) -> AsyncIterator[Entry]:
                 yield entry
 
 
-async def read_blocks(source: Source, options: ReadOptions, on_problem: OnProblem) -> AsyncGenerator[list[Entry], None]:
+async def read_blocks(source: Source, options: ReadOptions, on_problem: OnProblem) -> AsyncGenerator[list[Entry]]:
     """Entries in lists of a few hundred. Whatever cannot be read, even the source itself, is told to `on_problem`."""
     async with aclosing(documents_of(source, options, on_problem)) as documents:
         async for document in documents:
@@ -45,7 +45,7 @@ async def read_blocks(source: Source, options: ReadOptions, on_problem: OnProble
                 await asyncio.sleep(0)  # the caller's other tasks get their turn
 
 
-async def complete_blocks(source: Source, options: ReadOptions) -> AsyncGenerator[list[Entry], None]:
+async def complete_blocks(source: Source, options: ReadOptions) -> AsyncGenerator[list[Entry]]:
     """Like `read_blocks`, but problems end in a SitemapError."""
     problems: list[str] = []
     async with aclosing(read_blocks(source, options, problems.append)) as blocks:
@@ -58,7 +58,7 @@ async def complete_blocks(source: Source, options: ReadOptions) -> AsyncGenerato
 
 async def documents_of(
     source: Source, options: ReadOptions, on_problem: OnProblem, cross_submission: bool = False
-) -> AsyncGenerator[Document, None]:
+) -> AsyncGenerator[Document]:
     """The source's documents, then the `children` that the caller finds in each.
 
     With `cross_submission`, a site's robots.txt may name a sitemap on another host, as the protocol allows.

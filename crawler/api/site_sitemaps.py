@@ -54,7 +54,7 @@ class PublishedSitemaps:
         self._queue: deque[_Wanted] = deque()
         self._read: set[str] = set()
 
-    async def documents(self) -> AsyncGenerator[Document, None]:
+    async def documents(self) -> AsyncGenerator[Document]:
         """In the order listed. No request is open while the caller has a document, so none can time out then."""
         try:
             ready = await self._first()
@@ -128,7 +128,7 @@ class PublishedSitemaps:
         try:
             document = await self._download(_Wanted(url))
             blocks_of(document)
-        except (_Missing, Unreadable):
+        except _Missing, Unreadable:
             return None
         self._read.add(document.name)
         return document

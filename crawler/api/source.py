@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import replace
-from typing import TypeVar
 from urllib.parse import unquote
 
 from crawler.errors import UsageError
@@ -12,7 +11,6 @@ from crawler.options.connection import ConnectionOptions
 from crawler.urls import without_password
 
 Source = str | os.PathLike[str]
-Options = TypeVar("Options", bound=ConnectionOptions)
 
 _HOST = re.compile(r"(?:localhost|\[[0-9a-f:]+\]|[\w-]+(?:\.[\w-]+)+)(?::\d+)?", re.IGNORECASE).fullmatch
 _FILE_ENDINGS = tuple(".xml .gz .txt .rss .atom .csv .tsv .json .jsonl .html .htm .bak .old .new".split())
@@ -39,7 +37,7 @@ def _starts_with_host(name: str, prefer_local: bool) -> bool:
     return bool(_HOST(first)) and not (prefer_local and os.path.lexists(first))
 
 
-def with_login_of(source: Source, options: Options) -> Options:
+def with_login_of[Options: ConnectionOptions](source: Source, options: Options) -> Options:
     """A user name and password in the URL stand for --auth."""
     found = re.match(r"(?i)https?://([^:/?#]*)(?::([^/?#]*))?@", os.fspath(source))
     return replace(options, auth=f"{unquote(found[1])}:{unquote(found[2] or '')}") if found else options

@@ -62,7 +62,7 @@ def main() -> NoReturn:
     except CrawlerError as error:
         _say_last(f"Error: {error}")
         status = 2 if isinstance(error, UsageError) else 1
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         _say_last("Interrupted.")
         status = 130
     except OSError as error:

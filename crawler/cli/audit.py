@@ -54,7 +54,7 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
     return 1 if result.failures else 0
 
 
-def _print_json(result: "Audit") -> None:
+def _print_json(result: Audit) -> None:
     import json
 
     from crawler.cli.summary import as_dict, examples_of
@@ -72,7 +72,7 @@ def _print_json(result: "Audit") -> None:
     print(json.dumps(fields, indent=2))
 
 
-def _print_findings(result: "Audit") -> None:
+def _print_findings(result: Audit) -> None:
     """Findings go to stdout. Notes go to stderr with the summary, so that a sound sitemap prints nothing."""
     from crawler.report.findings import finding_meaning, finding_remedy
 

@@ -69,7 +69,7 @@ def command(url: str | None, as_json: bool, **options: Any) -> int:
     return 0
 
 
-def _figures(summary: "Summary") -> dict[str, Any]:
+def _figures(summary: Summary) -> dict[str, Any]:
     return {
         "pages": summary.crawled,
         "pages_per_second": summary.crawled / summary.seconds,
@@ -77,7 +77,7 @@ def _figures(summary: "Summary") -> dict[str, Any]:
     } | {name: getattr(summary, name) for name in AS_IN_SUMMARY}
 
 
-def _report(summary: "Summary", figures: dict[str, Any], has_url: bool) -> str:
+def _report(summary: Summary, figures: dict[str, Any], has_url: bool) -> str:
     if has_url:
         outcome = f"{counted(summary.requests, 'request')}, {counted(summary.failed, 'failed URL')}"
     else:

@@ -50,7 +50,7 @@ def command(old: str, new: str, **given: Any) -> int:
     return int(any(counts.values()))
 
 
-def _line(change: "Change") -> str:
+def _line(change: Change) -> str:
     details = []
     for name in change.fields:
         if name in ("lastmod", "changefreq", "priority"):

@@ -17,7 +17,7 @@ def interrupt_on_signals() -> None:
 class StopOnSignal:
     """An extension that makes a signal strike between two steps of the event loop, never in the middle of one."""
 
-    def attach(self, events: "Events") -> None:
+    def attach(self, events: Events) -> None:
         import asyncio  # here, so that --help does not wait for it
 
         loop = asyncio.get_running_loop()

@@ -17,7 +17,7 @@ class Bookkeeper:
     """The one who writes things down, and decides nothing."""
 
     def __init__(
-        self, counters: Counters, addresses: Addresses, previous: PreviousSitemap, state: "State | None"
+        self, counters: Counters, addresses: Addresses, previous: PreviousSitemap, state: State | None
     ) -> None:
         self._counters, self._addresses, self._previous, self._state = counters, addresses, previous, state
         self.note_requests, self.note_answer = counters.count_requests, counters.count_answer

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from crawler.rules.retry import LONGEST_WAIT, Fault, back_off, retry_delay
-
-T = TypeVar("T")
 
 PATIENCE = 20.0  # seconds without any answer before a host counts as down
 PATIENCE_WHEN_THROTTLED = 120.0  # limits are often by the minute
@@ -31,7 +29,7 @@ class Reaction(NamedTuple):
     """Seconds for which the whole host must not be asked."""
 
 
-class _Exhausted(NamedTuple, Generic[T]):
+class _Exhausted[T](NamedTuple):
     """A URL that has had its retries, which is final unless the host turns out to be at fault."""
 
     url: str
@@ -54,7 +52,7 @@ class _Trouble:
     was_refused: bool = False
 
 
-class Health(Generic[T]):
+class Health[T]:
     """One host's retries and circuit breaker. `T` is whatever the caller wants back about a URL that has failed.
 
     When faults pile up, the breaker opens, and the caller asks for `next_control`, a page that has worked. If that

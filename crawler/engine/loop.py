@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from crawler.engine.aliases import with_own_urls
 from crawler.engine.announcer import Announcer
@@ -27,7 +27,6 @@ from crawler.worker.messages import Batch, Order, Visit
 if TYPE_CHECKING:
     from crawler.state.store import State
 
-Step = TypeVar("Step")
 
 _STEPS_IN_A_TURN = 256  # of work that needs no request, before other tasks get their turn
 _WITH_OWN_EVENT = {Reason.MISSING_BODY: MissingBody, Reason.NOT_HTML: WrongContentType}
@@ -53,7 +52,7 @@ class Loop:
         frontier: Frontier,
         orders: Orders,
         judge: Judge,
-        state: "State | None",
+        state: State | None,
         bookkeeper: Bookkeeper,
         events: Events,
         follows: bool,
@@ -214,7 +213,7 @@ class Loop:
         self._scheduler.wake()
         await self._events.deliver()
 
-    async def _in_turns(self, steps: Iterable[Step], take: Callable[[Step], None]) -> int:
+    async def _in_turns[Step](self, steps: Iterable[Step], take: Callable[[Step], None]) -> int:
         """Takes each step, and lets the handlers and other tasks run now and then. Returns the number of steps."""
         count = 0
         for count, step in enumerate(steps, 1):

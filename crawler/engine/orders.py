@@ -17,7 +17,7 @@ class Orders:
     """The maker of batches. `visited` has the visits that were made before the loop began, and need no repeat."""
 
     def __init__(
-        self, options: CrawlOptions, judge: Judge, state: "State | None", events: Events, visited: dict[str, Visit]
+        self, options: CrawlOptions, judge: Judge, state: State | None, events: Events, visited: dict[str, Visit]
     ) -> None:
         self._options, self._judge, self._state, self._events = options, judge, state, events
         self._visited = visited

@@ -41,7 +41,7 @@ class Crawl:
         options: CrawlOptions,
         scheduler: Scheduler,
         supervisor: Supervisor,
-        state: "State | None",
+        state: State | None,
         events: Events,
         counters: Counters,
     ) -> None:
@@ -195,7 +195,7 @@ class Crawl:
         if self._judge.has_news:
             await self._review.run()
 
-    def _date_deployed_changes(self, state: "State") -> None:
+    def _date_deployed_changes(self, state: State) -> None:
         if lastmods := dict(state.redate_deployed_changes()):
             for record in set_apart(each for each in self._judge.records if each.url in lastmods):
                 self._judge.records.revise(record._replace(lastmod=lastmods[record.url]))

@@ -51,7 +51,7 @@ class Review:
         frontier: Frontier,
         judge: Judge,
         previous: PreviousSitemap,
-        state: "State | None",
+        state: State | None,
         prober: Prober | None,
         second_look: SecondLook,
     ) -> None:

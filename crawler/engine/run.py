@@ -128,7 +128,7 @@ class _Run:
         summary.crawled_scope, summary.scope = site.scope.folder, site.scope.public(site.scope.folder)
         return site
 
-    async def _end_state(self, state: "State") -> None:
+    async def _end_state(self, state: State) -> None:
         summary = self._summary
         summary.changes = state.end_published(summary.unpublished, summary.concurrency)
         if self._options.indexnow:

@@ -20,7 +20,7 @@ class Supervisor:
     """The owner of an open pool. It ticks until it is closed."""
 
     def __init__(
-        self, pool: Pool, scheduler: Scheduler, counters: Counters, state: "State | None", events: Events
+        self, pool: Pool, scheduler: Scheduler, counters: Counters, state: State | None, events: Events
     ) -> None:
         self._pool, self._scheduler, self._counters, self._state = pool, scheduler, counters, state
         self._ticker = events.run_beside(self._tick())

@@ -57,7 +57,7 @@ class ReplyParser(ResponseHandler):
         parser.connection_lost(None)
         try:
             head, _ = await parser.read()
-        except (HttpProcessingError, aiohttp.ClientError):
+        except HttpProcessingError, aiohttp.ClientError:
             return None
         return head if head.code >= 200 else None  # an interim reply says nothing about the one after it
 

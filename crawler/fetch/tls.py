@@ -8,8 +8,6 @@ from functools import cache
 from crawler.errors import UsageError
 from crawler.fetch.client import OUT_OF_DESCRIPTORS
 
-_LEGACY_SERVER_CONNECT = 0x4  # `ssl` has a name for this option from Python 3.12 on
-
 _MISSING_ISSUER = (
     "the server does not send its intermediate certificate, or a private CA signed it. "
     "Have the server send its full chain, or give the missing CA certificate with --ca-file"
@@ -62,7 +60,7 @@ def _verifying(ca_file: str | None) -> ssl.SSLContext:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     else:
         context = ssl.create_default_context()
-    # As in curl, on every Python: a CA need not have the extensions that `openssl req -x509` leaves out,
+    # As in curl: a CA need not have the extensions that `openssl req -x509` leaves out,
     # and need not be a root.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
@@ -99,6 +97,6 @@ def _accepting_anything() -> ssl.SSLContext:
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
     context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
-    context.options |= _LEGACY_SERVER_CONNECT
+    context.options |= ssl.OP_LEGACY_SERVER_CONNECT
     context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
     return context

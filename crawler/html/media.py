@@ -29,7 +29,7 @@ _SIZE = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?)[wx]").match
 _DURATION = re.compile(r"P(?:0Y)?(?:0M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.\d+)?S)?").fullmatch
 
 
-def find_media(tree: "LexborHTMLParser", things: "Things", options: "CrawlOptions") -> Entry:
+def find_media(tree: LexborHTMLParser, things: Things, options: CrawlOptions) -> Entry:
     from crawler.html.structured import is_a
 
     media = Entry("")
@@ -97,7 +97,7 @@ def _with_urls(media: Entry, change: Callable[[str], str | None]) -> Entry:
     )
 
 
-def _images(tree: "LexborHTMLParser") -> Iterator[str]:
+def _images(tree: LexborHTMLParser) -> Iterator[str]:
     """One URL for each image, however many sizes and formats it comes in."""
     for node in tree.css("img"):
         attributes = node.attributes
@@ -115,7 +115,7 @@ def _image_url(attributes: dict[str, str | None]) -> str:
     return ""
 
 
-def _picture_url(image: "LexborNode") -> str:
+def _picture_url(image: LexborNode) -> str:
     """For an `img` that has no URL of its own, that of the `source` nearest before it."""
     node = image.prev
     while node is not None and node.tag != "img":
@@ -150,7 +150,7 @@ def _video(thing: dict[str, Any]) -> Video:
     )
 
 
-def _news(thing: dict[str, Any], things: "Things", tree: "LexborHTMLParser") -> News:
+def _news(thing: dict[str, Any], things: Things, tree: LexborHTMLParser) -> News:
     reference = _text(thing, "publisher", ("@id",))
     publishers = [_text(other, "name") for other in things if reference and other.get("@id") == reference]
     site_name = tree.css_first('meta[property="og:site_name"]')

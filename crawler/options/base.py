@@ -5,11 +5,9 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from crawler.errors import UsageError
-
-T = TypeVar("T")
 
 
 class About(NamedTuple):
@@ -23,7 +21,7 @@ class About(NamedTuple):
     envvar: str | None
 
 
-def option(
+def option[T](
     default: T,
     help: str,
     group: str,
@@ -78,7 +76,7 @@ class OptionSet:
         return cls(**values)
 
     @classmethod
-    def sharing(cls, other: "OptionSet") -> Self:
+    def sharing(cls, other: OptionSet) -> Self:
         """With the values of `other`, where both have an option."""
         return cls(**{each.name: getattr(other, each.name) for each in fields(cls) if hasattr(other, each.name)})
 

@@ -41,7 +41,7 @@ class Member:
     lease: str
     """The key of the task that opened the crawl there. Its processes end when Dask forgets that task."""
     removed: asyncio.Future[None]
-    held: dict[str, "Future[bytes]"] = field(default_factory=dict)  # Dask forgets a task when its future goes
+    held: dict[str, Future[bytes]] = field(default_factory=dict)  # Dask forgets a task when its future goes
     joining: asyncio.Task[None] | None = None
     is_ready: bool = False
     is_paused: bool = False
@@ -141,7 +141,7 @@ class ClusterPool(QuarantiningPool):
             return []
         raise WorkerLost(Reason.TOO_COMPLEX, "each worker that visits it dies")
 
-    def _submit(self, member: Member, action: str, content: object) -> "Future[bytes]":
+    def _submit(self, member: Member, action: str, content: object) -> Future[bytes]:
         key = member.lease if action == "open" else self._new_key(action)
         message = Sealed(key, action, member.lease, content)
         task: Future[bytes] = self._client.submit(relay, message, key=key, workers=[member.address])
@@ -150,7 +150,7 @@ class ClusterPool(QuarantiningPool):
     def _new_key(self, action: str) -> str:
         return f"crawler_{action}-{self._crawl_id}-{next(self._task_numbers)}"
 
-    async def _outcome(self, member: Member, task: "Future[bytes]") -> Any:
+    async def _outcome(self, member: Member, task: Future[bytes]) -> Any:
         """The task's result, or None if the member is lost first."""
         answer = asyncio.create_task(self._gather(task))  # never cancelled: Dask would leave tasks of its own behind
         await asyncio.wait((answer, member.removed), return_when=asyncio.FIRST_COMPLETED)
@@ -162,7 +162,7 @@ class ClusterPool(QuarantiningPool):
             self._remove(member)
         return outcome
 
-    async def _gather(self, task: "Future[bytes]") -> object:
+    async def _gather(self, task: Future[bytes]) -> object:
         try:
             return pickle.loads(await self._client.gather(task))
         except Exception as error:

@@ -14,13 +14,13 @@ _WORKERS_PER_INTERPRETER = 2 if sys.platform == "linux" else 1
 # Without these, glibc hands each parsed tree's memory back to the kernel, which halves the parser's speed.
 _MALLOC_THRESHOLDS = {"MALLOC_TRIM_THRESHOLD_": str(24 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(8 * 2**20)}
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # a quarter of the page faults
-_launched_early: list["Interpreter"] = []
+_launched_early: list[Interpreter] = []
 
 
 class Interpreter(NamedTuple):
     """A Python process that we started. It does its imports, then forks until there is a worker for each socket."""
 
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
     sockets: list[socket.socket]
 
     def is_running(self) -> bool:
@@ -38,9 +38,7 @@ class Interpreter(NamedTuple):
 
 
 def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager

@@ -17,9 +17,7 @@ assert sys.platform == "win32"
 _PID_LABEL = b"crawler worker "  # tells our line from any that a sitecustomize.py prints
 
 
-def start_with_socket(
-    command: list[str], environment: dict[str, str]
-) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+def start_with_socket(command: list[str], environment: dict[str, str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Starts a worker, and returns at once with our end of its socket, which closes if the worker fails to start."""
     with ExitStack() as close_on_failure:
         ours, theirs = map(close_on_failure.enter_context, socket.socketpair())
@@ -38,7 +36,7 @@ def start_with_socket(
     return process, ours
 
 
-def _send_socket(process: "subprocess.Popen[bytes]", end: socket.socket) -> None:
+def _send_socket(process: subprocess.Popen[bytes], end: socket.socket) -> None:
     assert process.stdin and process.stdout
     with suppress(OSError), end, process.stdin, process.stdout:
         for line in process.stdout:

@@ -74,7 +74,7 @@ class Report:
 def _prepare(path: Path) -> Path:
     """Creates the report's folder and proves that it takes files."""
     real = Path(os.path.realpath(path))
-    with suppress(FileNotFoundError):  # not `exists`, which from Python 3.14 hides a name that is too long
+    with suppress(FileNotFoundError):  # not `exists`, which hides a name that is too long
         if not stat.S_ISREG(real.stat().st_mode):
             raise OSError("it exists and is not a file")
     if not real.parent.exists():

@@ -53,8 +53,8 @@ class _Place:
     def look_up(self, hrefs: Collection[str], learned: _Table) -> Iterable[Any]:
         """The URL of each href. Each table's answer is the default of the next."""
         in_folder = map(self.in_folder.get, hrefs)
-        on_site = map(self.on_site.get, hrefs, in_folder)
-        return map(learned.get, hrefs, on_site)
+        on_site = map(self.on_site.get, hrefs, in_folder, strict=True)
+        return map(learned.get, hrefs, on_site, strict=True)
 
     def table_for(self, href: str) -> _Table | None:
         """None if `href` may mean something else on the next page."""

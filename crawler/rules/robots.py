@@ -87,7 +87,7 @@ class _Prefix:
 
     text: str
     rules: list[_Rule]
-    shorter: "_Prefix | None"
+    shorter: _Prefix | None
 
 
 class _RuleIndex:

@@ -4,18 +4,17 @@ import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import sqlite3
 
-T = TypeVar("T")
 
 _TABLE = "CREATE TABLE items (heap, rank, url, value); CREATE UNIQUE INDEX in_order ON items (heap, rank, url)"
 _BLOCK = 2000  # items that are written at once
 
 
-class DiskHeaps(Generic[T]):
+class DiskHeaps[T]:
     """Named heaps of URLs, each URL with a value. They are ordered by rank and then by URL, never by arrival."""
 
     def __init__(self) -> None:
@@ -82,7 +81,7 @@ class DiskHeaps(Generic[T]):
         self._sizes[heap] -= len(rows)
         return [(url, pickle.loads(value)) for _, url, value in rows]
 
-    def _database(self) -> "sqlite3.Connection":
+    def _database(self) -> sqlite3.Connection:
         """With all that was pushed."""
         from crawler.spill.database import open_scratch  # a crawl that doubts nothing never needs SQLite
 

@@ -1,15 +1,13 @@
 """A mapping that moves to a temporary database as it grows."""
 
 import pickle
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import sqlite3
 
-T = TypeVar("T")
 
-
-class DiskMap(Generic[T]):
+class DiskMap[T]:
     """A mapping from URLs. The latest `block` items are in memory."""
 
     def __init__(self, block: int = 20_000) -> None:

@@ -4,12 +4,10 @@ import pickle
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import IO
 
 
-class DiskQueue(Generic[T]):
+class DiskQueue[T]:
     """A first-in, first-out queue. At most two blocks are in memory."""
 
     def __init__(self, block: int) -> None:

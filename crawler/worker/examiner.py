@@ -69,7 +69,7 @@ class Examiner:
         if is_html(content_type):
             try:
                 return self._examine_html(url, response, order, batch, content_type)
-            except (MemoryError, SelectolaxError):
+            except MemoryError, SelectolaxError:
                 self._links.forget()
                 self._told.clear()
                 return Facts(status, Reason.TOO_COMPLEX, "parsing it takes too much memory"), ""

@@ -59,7 +59,7 @@ class ComposedSite:
             return words(path, 3), text(path)
         try:
             return next((part.route(path, values) for part in self.parts if path.startswith(part.top)), None)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             return None
 
     def _dress(self, target, title, body):

@@ -46,7 +46,7 @@ class Rule:
     """What the schema asks of one element."""
 
     text: Spelling = _anything
-    children: Mapping[str, "Rule"] | None = None
+    children: Mapping[str, Rule] | None = None
     """In their order. None for an element that holds text."""
     attributes: Mapping[str, Spelling] = field(default_factory=dict)
     needs: tuple[str, ...] = ()

@@ -81,7 +81,7 @@ class Document:
                     if len(chunk) >= CHUNK_BYTES // 2:
                         yield chunk
                         chunk = b""
-            except (EOFError, OSError, zlib.error):
+            except EOFError, OSError, zlib.error:
                 yield chunk
                 raise
             yield chunk

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeAlias, cast
+from typing import cast
 
 from lxml import etree
 
@@ -11,8 +11,8 @@ from crawler.sitemap.read.blocks import OPAQUE, PREFIX, Block, masked
 from crawler.sitemap.read.namespaces import UNDECLARED
 from crawler.sitemap.read.xml_errors import in_plain_words
 
-Element: TypeAlias = etree._Element
-Report: TypeAlias = Callable[[int, str], None]  # a line and what is wrong there
+type Element = etree._Element
+type Report = Callable[[int, str], None]  # a line and what is wrong there
 
 _BARE_AMPERSAND = re.compile(rf"({OPAQUE.pattern})|&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)", re.DOTALL)
 _USED_PREFIX = re.compile(r"[<\s](?!xml)([A-Za-z_][A-Za-z0-9_-]*+):(?=[A-Za-z_])")

@@ -55,10 +55,10 @@ class PlainColumns(NamedTuple):
     def entries(self) -> list[Entry]:
         fields = self.locs, self.lastmods, self.changefreqs, map(number_of, self.priorities)
         if self.extensions is None:
-            return list(map(Entry, *fields))
+            return list(map(Entry, *fields, strict=True))
         images = map(tuple, map(_images_in, self.extensions))
         alternates = [tuple(starmap(_alternate, links)) for links in map(_links_in, self.extensions)]
-        return list(map(Entry, *fields, images, alternates))
+        return list(map(Entry, *fields, images, alternates, strict=True))
 
 
 def plain_columns(block: Block) -> PlainColumns | None:
@@ -98,5 +98,5 @@ def _extended_columns(text: str) -> PlainColumns | None:
         return None
     rows = zip(early, lastmods, changefreqs, priorities, strict=True)
     has_late_fields = any(markup and any(fields) for markup, *fields in rows)
-    extensions = list(map(str.__add__, early, late))
+    extensions = list(map(str.__add__, early, late, strict=True))
     return PlainColumns(locs, lastmods, changefreqs, priorities, extensions, not (has_labels or has_late_fields))

@@ -38,7 +38,7 @@ def sitemap_date(name: str, value: object, order: str | None) -> str:
         return _respell(text.lower(), order)
     except AmbiguousDate as error:
         raise AmbiguousDate(f"{name} {shown(text)} {error}") from None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         if re.fullmatch(r"\d{5}([.,]\d+)?", text):
             raise ValueError(
                 f"{name} {text} looks like a spreadsheet's day number; format the column as dates"

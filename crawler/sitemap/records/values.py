@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.sitemap.records.columns import squeezed
@@ -13,8 +13,6 @@ from crawler.sitemap.records.typed_dates import sitemap_date
 from crawler.sitemap.validity import shown, url_faults
 from crawler.sitemap.write.markup import ILLEGAL_IN_XML
 from crawler.urls import normalize
-
-T = TypeVar("T", Video, News)
 
 _NOTHING = frozenset({"", "-", "--", "\u2013", "\u2014", "\\n", "#n/a", "n/a", "na", "nan", "nat", "none", "null"})
 _SWITCHES = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -102,7 +100,7 @@ def _unpacked(name: str, value: Any) -> Any:
         return value
     try:
         return json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError(f"{name} {shown(value)} is not valid JSON") from None
 
 
@@ -128,7 +126,7 @@ def _alternates(value: Any) -> tuple[Alternate, ...]:
     return tuple(links)
 
 
-def _record(kind: type[T], value: Any, date_order: str | None) -> T:
+def _record[T: (Video, News)](kind: type[T], value: Any, date_order: str | None) -> T:
     label, names = kind.__name__.lower(), {squeezed(each.name): each.name for each in fields(kind)}
     if isinstance(value, kind):
         value = {name: getattr(value, name) for name in names.values()}

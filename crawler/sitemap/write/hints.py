@@ -1,12 +1,9 @@
 """changefreq and priority by pattern."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from crawler.sitemap.entry import Entry
 from crawler.urls import matcher
-
-T = TypeVar("T")
 
 
 class Hints:
@@ -20,7 +17,7 @@ class Hints:
         return entry.changefreq or self._changefreq(entry.loc), priority
 
 
-def _chooser(rules: Sequence[str], convert: Callable[[str], T]) -> Callable[[str], T | None]:
+def _chooser[T](rules: Sequence[str], convert: Callable[[str], T]) -> Callable[[str], T | None]:
     pairs = [rule.rpartition("=")[::2] for rule in rules]
     fallback = next((convert(value) for glob, value in pairs if glob == "*"), None)
     specific = [(matcher([glob]), convert(value)) for glob, value in pairs if glob != "*"]

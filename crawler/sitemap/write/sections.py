@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
-
-T = TypeVar("T")
 
 REST = ""  # the section of the URLs that match no glob
 
@@ -24,7 +22,7 @@ class Sections:
         alternatives = [f"{_expression(glob)}()" for _, glob in pairs]
         self._match: Any = re.compile(f"https?://[^/]*+(?:{'|'.join(alternatives)})|()", re.DOTALL).match
 
-    def split(self, locs: Sequence[str], items: list[T]) -> list[tuple[str, list[T]]]:
+    def split[T](self, locs: Sequence[str], items: list[T]) -> list[tuple[str, list[T]]]:
         """`items`, one for each of `locs`, grouped by section. Sections without any are left out."""
         if not self.names:
             return [(REST, items)] if items else []

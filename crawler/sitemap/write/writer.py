@@ -13,7 +13,7 @@ from io import BufferedRandom
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import quote
 
 from crawler.errors import CrawlerError, OutputError, UsageError
@@ -29,8 +29,6 @@ from crawler.sitemap.write.shard import BLOCK_BYTES, Shard
 from crawler.sitemap.write.sorting import Sorter
 from crawler.sitemap.write.staging import Staging
 from crawler.sitemap.write.switchover import Switchover
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -249,7 +247,7 @@ class SitemapWriter:
         folder = served or self.base_url or "/".join(self._first_url.split("/")[:3])
         return f"{folder.removesuffix('/')}/{quote(os.fsencode(self._path.name))}"
 
-    async def _on_disk(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def _on_disk[T](self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._disk, work, *arguments)
 
     async def _drawn_on_disk(self, blocks: Iterator[list[str]]) -> AsyncIterator[list[str]]:
