@@ -1,47 +1,102 @@
 """Turn a website into a sitemap; build, read and check sitemaps.
 
-Names load on first use, so that a program pays only for the part it needs. `__init__.pyi` lists them for type checkers.
+Names load on first use, so that a program pays only for the part it needs.
 """
 
-from importlib import import_module
-
 from crawler.version import __version__ as __version__
+lazy from crawler.api.audit import Audit, audit_async
+lazy from crawler.api.bench import bench
+lazy from crawler.api.blocking_calls import audit, crawl, links
+lazy from crawler.api.build import BuildSummary, build, build_async
+lazy from crawler.api.check import check, check_async
+lazy from crawler.api.crawl import crawl_async, pages
+lazy from crawler.api.diff import diff, diff_async
+lazy from crawler.api.links import links_async
+lazy from crawler.api.read import read, read_async
+lazy from crawler.errors import CrawlerError, FetchError, OutputError, SitemapError, StateError, UsageError
+lazy from crawler.events import (
+    Events,
+    Extension,
+    Failed,
+    Finished,
+    Finishing,
+    LinkFound,
+    Listed,
+    MissingBody,
+    PageCrawled,
+    Skipped,
+    Started,
+    WrongContentType,
+)
+lazy from crawler.fetch.client import Client, Request, Response
+lazy from crawler.html.analysis import Analysis, Analyzer
+lazy from crawler.html.analyzer import HtmlAnalyzer
+lazy from crawler.options.build import BuildOptions
+lazy from crawler.options.crawl import CrawlOptions
+lazy from crawler.options.read import CheckOptions, ReadOptions
+lazy from crawler.reasons import Reason
+lazy from crawler.results import CrawlFailed, FailedOn, Page, Pattern, Summary
+lazy from crawler.sitemap.changes import Change
+lazy from crawler.sitemap.check.finding import Finding
+lazy from crawler.sitemap.entry import Alternate, Entry, News, Video
 
-_NAMES_BY_MODULE = {
-    "api.audit": "Audit audit_async",
-    "api.bench": "bench",
-    "api.build": "BuildSummary build build_async",
-    "api.check": "check check_async",
-    "api.crawl": "crawl_async pages",
-    "api.diff": "diff diff_async",
-    "errors": "CrawlerError FetchError OutputError SitemapError StateError UsageError",
-    "events": "Events Extension Failed Finished Finishing LinkFound Listed MissingBody PageCrawled Skipped Started "
+__all__ = [
+    "Alternate",
+    "Analysis",
+    "Analyzer",
+    "Audit",
+    "BuildOptions",
+    "BuildSummary",
+    "Change",
+    "CheckOptions",
+    "Client",
+    "CrawlFailed",
+    "CrawlOptions",
+    "CrawlerError",
+    "Entry",
+    "Events",
+    "Extension",
+    "Failed",
+    "FailedOn",
+    "FetchError",
+    "Finding",
+    "Finished",
+    "Finishing",
+    "HtmlAnalyzer",
+    "LinkFound",
+    "Listed",
+    "MissingBody",
+    "News",
+    "OutputError",
+    "Page",
+    "PageCrawled",
+    "Pattern",
+    "ReadOptions",
+    "Reason",
+    "Request",
+    "Response",
+    "SitemapError",
+    "Skipped",
+    "Started",
+    "StateError",
+    "Summary",
+    "UsageError",
+    "Video",
     "WrongContentType",
-    "fetch.client": "Client Request Response",
-    "api.blocking_calls": "audit crawl links",
-    "api.links": "links_async",
-    "options.build": "BuildOptions",
-    "options.crawl": "CrawlOptions",
-    "options.read": "CheckOptions ReadOptions",
-    "api.read": "read read_async",
-    "reasons": "Reason",
-    "results": "CrawlFailed FailedOn Page Pattern Summary",
-    "html.analysis": "Analysis Analyzer",
-    "html.analyzer": "HtmlAnalyzer",
-    "sitemap.changes": "Change",
-    "sitemap.entry": "Alternate Entry News Video",
-    "sitemap.check.finding": "Finding",
-}
-_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
-__all__ = sorted(_MODULE_OF)
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'crawler' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"crawler.{_MODULE_OF[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    "audit",
+    "audit_async",
+    "bench",
+    "build",
+    "build_async",
+    "check",
+    "check_async",
+    "crawl",
+    "crawl_async",
+    "diff",
+    "diff_async",
+    "links",
+    "links_async",
+    "pages",
+    "read",
+    "read_async",
+]

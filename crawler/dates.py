@@ -1,6 +1,7 @@
 """Dates as sitemaps want them: the forms that both W3C Datetime and the schema accept."""
 
 from datetime import UTC, datetime
+lazy from email.utils import parsedate_to_datetime
 
 
 def parse_moment(text: str) -> datetime | None:
@@ -9,8 +10,6 @@ def parse_moment(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        from email.utils import parsedate_to_datetime
-
         try:
             moment = parsedate_to_datetime(text)
         except ValueError, OverflowError:

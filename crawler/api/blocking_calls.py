@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from crawler.pools.launch import head_start
-
-if TYPE_CHECKING:
-    from crawler.api.audit import Audit
-    from crawler.results import Summary
+lazy from crawler.api.audit import Audit, audit_async
+lazy from crawler.api.crawl import crawl_async
+lazy from crawler.api.links import link_blocks
+lazy from crawler.blocking import iterate, run
+lazy from crawler.results import Summary
 
 
 def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", **options: Any) -> Summary:
@@ -18,27 +19,18 @@ def crawl(source: str | PathLike[str], output: str | PathLike[str] = "sitemap", 
     The options are the fields of CrawlOptions. Raises CrawlFailed if nothing was published, UsageError for bad input.
     """
     with _workers_for(options):
-        from crawler.api.crawl import crawl_async
-        from crawler.blocking import run
-
         return run(crawl_async(source, output, **options), "crawl")
 
 
 def audit(source: str | PathLike[str], sitemap: str | None = None, **options: Any) -> Audit:
     """Compares `sitemap` (a URL or file; by default the site's or the folder's own) with a crawl."""
     with _workers_for(options):
-        from crawler.api.audit import audit_async
-        from crawler.blocking import run
-
         return run(audit_async(source, sitemap, **options), "audit")
 
 
 def links(source: str | PathLike[str], depth: int | None = 0, **options: Any) -> Iterator[str]:
     """Each absolute link once, outside ones included, from the pages up to `depth` links away; None for no limit."""
     with _workers_for(options):
-        from crawler.api.links import link_blocks
-        from crawler.blocking import iterate
-
         for block in iterate(link_blocks(source, depth, options), "links"):
             yield from block
 

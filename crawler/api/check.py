@@ -18,6 +18,7 @@ from crawler.sitemap.check.ledger import TABLES, Ledger
 from crawler.sitemap.check.url_list import ListInspection, is_url_list
 from crawler.sitemap.read.document import Document, in_memory
 from crawler.spill.database import scratch_database
+lazy from crawler.api.live_check import LiveCheck  # loads the whole crawler
 
 log = logging.getLogger("crawler")
 
@@ -84,8 +85,6 @@ class Check:
         self._site = inspection.site
 
     def _live_findings(self, database: sqlite3.Connection, ledger: Ledger) -> AsyncGenerator[Finding]:
-        from crawler.api.live_check import LiveCheck  # loads the whole crawler
-
         return LiveCheck(database, ledger, self._options, self._address or f"{self._site}/").findings()
 
 

@@ -15,6 +15,7 @@ from crawler.sitemap.entry import Entry
 from crawler.sitemap.read.document import Document, OnProblem
 from crawler.sitemap.read.local import local_documents
 from crawler.sitemap.read.parser import parse_document
+lazy from crawler.api.site_sitemaps import PublishedSitemaps  # loads aiohttp
 
 PROBLEMS_NAMED = 5
 
@@ -64,8 +65,6 @@ async def documents_of(
     With `cross_submission`, a site's robots.txt may name a sitemap on another host, as the protocol allows.
     """
     if url := url_of(source):
-        from crawler.api.site_sitemaps import PublishedSitemaps  # loads aiohttp
-
         sitemaps = PublishedSitemaps(url, with_login_of(source, options), on_problem, cross_submission)
         async with aclosing(sitemaps.documents()) as found:
             async for document in found:

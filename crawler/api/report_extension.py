@@ -2,14 +2,13 @@
 
 from crawler.events import Events, Failed, Finished, Listed, PageEvent, Skipped
 from crawler.options.crawl import CrawlOptions
+lazy from crawler.report import Report  # a crawl without a report does not pay for its import
 
 
 class ReportExtension:
     """Gives each URL's verdict to the reports, which are written when the crawl ends in any way."""
 
     def __init__(self, options: CrawlOptions) -> None:
-        from crawler.report import Report  # a crawl without a report does not pay for its import
-
         self._report = Report(options.report)
 
     def attach(self, events: Events) -> None:

@@ -12,6 +12,9 @@ from crawler.options.crawl import CrawlOptions
 from crawler.rules.links import LinkResolver
 from crawler.rules.scope import Scope, folder_of
 from crawler.urls import normalize, without_password
+lazy from crawler.api.read import read_blocks  # it needs aiohttp and lxml, which are slow to import
+lazy from crawler.fetch.folder import FolderClient
+lazy from crawler.options.read import ReadOptions
 
 log = logging.getLogger("crawler")
 _LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".gz")
@@ -32,9 +35,6 @@ def published_urls(options: CrawlOptions) -> Seeds:
     """The URLs of the sitemap that the site publishes."""
 
     async def seeds(scope: Scope, is_seen: Callable[[str], bool]) -> AsyncIterator[list[str]]:
-        from crawler.api.read import read_blocks  # these need aiohttp and lxml, which are slow to import
-        from crawler.options.read import ReadOptions
-
         def complain(problem: object) -> None:
             log.warning("--seed-sitemap: %s", problem)
 
@@ -58,8 +58,6 @@ def _normal(loc: str) -> str | None:
 
 
 def _plan_for_files(path: Path, options: CrawlOptions) -> tuple[Plan, CrawlOptions]:
-    from crawler.fetch.folder import FolderClient
-
     if path.is_file() and path.name.lower().endswith(_LIST_ENDINGS):
         raise UsageError(
             f"{path} is not a web page. `crawler build {path}` makes a sitemap of a list of URLs, "

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn, TextIO
+lazy import tempfile
 
 import click
 
@@ -87,8 +88,6 @@ def _explain(error: OSError) -> str:
     if error.errno in (errno.EMFILE, errno.ENFILE):
         return f"too many open files; {descriptors.ADVICE}"
     if error.errno in (errno.ENOSPC, errno.EDQUOT) and error.filename:
-        import tempfile
-
         if str(error.filename) == tempfile.tempdir:
             return (
                 f"no space is left for temporary files in {error.filename}; free some, or set TMPDIR to another folder"

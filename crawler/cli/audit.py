@@ -1,7 +1,8 @@
 """`crawler audit`"""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import json
 
 import click
 
@@ -10,9 +11,11 @@ from crawler.cli.crawl import json_flag, verbose_flag
 from crawler.cli.terminal import say
 from crawler.options.audit import NOT_FOR_AUDIT, AuditOptions
 from crawler.wording import counted, visible
-
-if TYPE_CHECKING:
-    from crawler.api.audit import Audit
+lazy from crawler.api.audit import Audit
+lazy from crawler.api.blocking_calls import audit
+lazy from crawler.cli.progress import watching
+lazy from crawler.cli.summary import as_dict, examples_of
+lazy from crawler.report.findings import finding_meaning, finding_remedy
 
 _SHOWN_OF_A_NOTE = 3
 
@@ -35,9 +38,6 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
       crawler audit https://example.com --fail-on broken --fail-on noindex
       crawler audit dist --public-url https://example.com
     """
-    from crawler.api.blocking_calls import audit
-    from crawler.cli.progress import watching
-
     result = audit(source, sitemap, extensions=watching(verbose), **options)
     if as_json:
         _print_json(result)
@@ -55,10 +55,6 @@ def command(source: str, sitemap: str | None, as_json: bool, verbose: bool, **op
 
 
 def _print_json(result: Audit) -> None:
-    import json
-
-    from crawler.cli.summary import as_dict, examples_of
-
     fields = {
         "published": result.published,
         "sitemap": asdict(result.sitemap),
@@ -74,8 +70,6 @@ def _print_json(result: Audit) -> None:
 
 def _print_findings(result: Audit) -> None:
     """Findings go to stdout. Notes go to stderr with the summary, so that a sound sitemap prints nothing."""
-    from crawler.report.findings import finding_meaning, finding_remedy
-
     for finding, count in result.findings.items():
         print(f"{finding} ({count:,}): {finding_meaning(finding)} {finding_remedy(finding)}")
         for page in result.examples[finding]:

@@ -1,6 +1,7 @@
 """`crawler bench`"""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import json
 
 import click
 from click.core import ParameterSource
@@ -9,9 +10,9 @@ from crawler.cli.command import command_with
 from crawler.cli.terminal import say
 from crawler.options.bench import BenchOptions, misplaced, refuse_misplaced
 from crawler.wording import counted
-
-if TYPE_CHECKING:
-    from crawler.results import Summary
+lazy from crawler.api.bench import bench
+lazy from crawler.cli.progress import watching
+lazy from crawler.results import Summary
 
 REPORT = """\
 Pages       {pages:,} in {seconds:.2f} s; {outcome}
@@ -47,11 +48,6 @@ def command(url: str | None, as_json: bool, **options: Any) -> int:
       crawler bench https://example.com --max-pages 2000
       crawler bench --pages 3000 --latency 30 --backend 100 --workers 16
     """
-    import json
-
-    from crawler.api.bench import bench
-    from crawler.cli.progress import watching
-
     has_url = url is not None
     for name in misplaced(options, has_url):
         if click.get_current_context().get_parameter_source(name) is ParameterSource.DEFAULT:

@@ -8,6 +8,7 @@ from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.cli.terminal import say
 from crawler.options.build import BuildOptions
 from crawler.wording import counted
+lazy from crawler.api.build import build
 
 
 @command_with(BuildOptions)
@@ -24,8 +25,6 @@ def command(records: str, **options: Any) -> int:
       crawler build pages.csv --date-order dmy -o sitemap.xml
       export-pages | crawler build - --sort --skip-invalid
     """
-    from crawler.api.build import build
-
     summary = build(records, on_problem=lambda problem: say(f"Skipped {problem}"), **options)
     place = f" in {summary.files[0]}" if summary.files else ""
     shards = f" and {counted(len(summary.files) - 1, 'shard')}" if len(summary.files) > 1 else ""

@@ -15,6 +15,8 @@ from crawler.options.base import one_of, option
 from crawler.options.read import GROUP, CheckOptions
 from crawler.sitemap.check.finding import Finding
 from crawler.wording import cell, counted
+lazy from crawler.api.check import Check
+lazy from crawler.blocking import iterate
 
 _FORMATS = ("text", "json", "jsonl", "csv")
 _ENDS = {
@@ -49,9 +51,6 @@ def command(source: str, **given: Any) -> int:
       crawler check old-urls.csv --live --host new.example.com --format csv
       crawler check news.xml --sitemap-url https://example.com/blog/news.xml --format json
     """
-    from crawler.api.check import Check
-    from crawler.blocking import iterate
-
     options, warnings = Options.of(given), list[str]()
     run = Check(source, options, warnings.append)
     faults, redirects = 0, Counter[str | None]()

@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from crawler.cli.flag import Flag
 from crawler.options.base import About, OptionSet, flag_of
+lazy from crawler.cli.config import read_config  # tomllib is slow to import
 
 ANY_SOURCE = click.Path(readable=False, allow_dash=True)  # checks nothing; it lets the shell complete file names
 
@@ -32,8 +33,6 @@ class Command(click.Command):
             if isinstance(param, Flag) and param.name in unset:
                 del ctx.params[param.name]
         if path := ctx.params.pop("config", None):
-            from crawler.cli.config import read_config  # tomllib is slow to import
-
             for name, value in read_config(path, self, ctx).items():
                 if name in unset:
                     ctx.params[name] = value

@@ -7,6 +7,10 @@ import click
 from crawler.cli.command import ANY_SOURCE, command_with
 from crawler.errors import UsageError
 from crawler.options.crawl import CrawlOptions
+lazy from crawler.api.blocking_calls import crawl
+lazy from crawler.cli.progress import watching
+lazy from crawler.cli.summary import show_summary
+lazy from crawler.results import CrawlFailed
 
 _MOST_NEEDED = "output state report exclude list_only public_url auth rate fail_on render".split()
 
@@ -33,11 +37,6 @@ def command(source: str, as_json: bool, verbose: bool, **options: Any) -> int:
     Exit status: 0 published; 1 nothing published, or --fail-on; 2 wrong usage;
     3 published, but some pages were unreachable or past a limit; 130 interrupted.
     """
-    from crawler.api.blocking_calls import crawl
-    from crawler.cli.progress import watching
-    from crawler.cli.summary import show_summary
-    from crawler.results import CrawlFailed
-
     if as_json and options.get("output") == "-":
         raise UsageError("--json and -o - both write to stdout")
     try:

@@ -1,7 +1,7 @@
 """`crawler diff`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,9 +10,9 @@ from crawler.cli.printing import print_lines, to_json, use_utf8
 from crawler.cli.terminal import say
 from crawler.options.base import one_of, option
 from crawler.options.read import GROUP, ReadOptions
-
-if TYPE_CHECKING:
-    from crawler.sitemap.changes import Change
+lazy from crawler.api.diff import diff_blocks
+lazy from crawler.blocking import iterate
+lazy from crawler.sitemap.changes import Change
 
 SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 
@@ -37,9 +37,6 @@ def command(old: str, new: str, **given: Any) -> int:
       crawler diff yesterday/sitemap.xml today/sitemap.xml
       crawler diff example.com public --format jsonl
     """
-    from crawler.api.diff import diff_blocks
-    from crawler.blocking import iterate
-
     options, counts = Options.of(given), dict.fromkeys(SIGNS, 0)
     use_utf8()
     for changes in iterate(diff_blocks(old, new, options)):

@@ -8,6 +8,8 @@ from crawler.cli.command import command_with
 from crawler.cli.crawl import verbose_flag
 from crawler.errors import UsageError
 from crawler.options import crawl
+lazy from crawler.api.blocking_calls import links
+lazy from crawler.cli.progress import log_to_stderr
 
 
 @command_with(crawl.CrawlOptions, without=crawl.NOT_FOR_LINKS)
@@ -25,9 +27,6 @@ def command(source: str, depth: int | None, site: bool, verbose: bool, **options
       crawler links https://example.com/about
       crawler links https://example.com --depth 2
     """
-    from crawler.api.blocking_calls import links
-    from crawler.cli.progress import log_to_stderr
-
     if site and depth is not None:
         raise UsageError("use either --site or --depth")
     log_to_stderr(verbose)

@@ -5,6 +5,11 @@ import logging
 import sys
 from collections import deque
 
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.spinner import Spinner
+lazy from rich.text import Text
+
 from crawler.cli.signals import StopOnSignal
 from crawler.cli.terminal import say
 from crawler.events import Events, Extension, Started
@@ -45,11 +50,6 @@ class _Display:
 
     async def _show(self, summary: Summary) -> None:
         await asyncio.sleep(0.5)  # a short crawl never pays for importing rich
-        from rich.console import Console
-        from rich.live import Live
-        from rich.spinner import Spinner
-        from rich.text import Text
-
         spinner, recent = Spinner("dots"), deque([(0.0, 0)], maxlen=12)
         with Live(
             spinner, console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False

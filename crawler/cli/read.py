@@ -14,6 +14,8 @@ from crawler.options.base import one_of, option
 from crawler.options.read import GROUP, ReadOptions
 from crawler.sitemap.entry import Entry
 from crawler.wording import cell
+lazy from crawler.api.read import read_blocks
+lazy from crawler.blocking import iterate
 
 
 @dataclass
@@ -39,9 +41,6 @@ def command(source: str, **given: Any) -> int:
       crawler read public/sitemap.xml --format csv > urls.csv
       crawler read https://example.com/sitemap.xml --no-follow
     """
-    from crawler.api.read import read_blocks
-    from crawler.blocking import iterate
-
     options, status = Options.of(given), 0
 
     def on_problem(problem: str) -> None:

@@ -2,10 +2,10 @@
 
 import signal
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
+lazy import asyncio  # --help does not wait for it
 
-if TYPE_CHECKING:
-    from crawler.events import Events
+lazy from crawler.events import Events
 
 
 def interrupt_on_signals() -> None:
@@ -18,8 +18,6 @@ class StopOnSignal:
     """An extension that makes a signal strike between two steps of the event loop, never in the middle of one."""
 
     def attach(self, events: Events) -> None:
-        import asyncio  # here, so that --help does not wait for it
-
         loop = asyncio.get_running_loop()
 
         def interrupt_soon(*_: object) -> None:

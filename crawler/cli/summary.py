@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, fields
 from typing import Any
+lazy import json
 
 from crawler.cli.terminal import say
 from crawler.reasons import FAILURES, Reason
@@ -17,8 +18,6 @@ _FOR_PROGRESS = ("queued", "errors_so_far", "growing")
 
 def show_summary(summary: Summary, as_json: bool) -> None:
     if as_json:
-        import json
-
         print(json.dumps(as_dict(summary), indent=2))
     elif summary.crawled:
         for line in _lines(summary):

@@ -1,16 +1,12 @@
 """Enters what happens to each URL in the summary, in the account of the previous sitemap and in the state file."""
 
-from typing import TYPE_CHECKING
-
 from crawler.engine.counters import Counters
 from crawler.engine.previous import PreviousSitemap
 from crawler.judge.addresses import Addresses, is_pager
 from crawler.judge.patterns import GROUPED, pattern_of
 from crawler.judge.records import Record
 from crawler.results import Page
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.store import State
 
 
 class Bookkeeper:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 from crawler.engine.aliases import with_own_urls
 from crawler.engine.announcer import Announcer
@@ -23,10 +22,7 @@ from crawler.rules.scope import Scope
 from crawler.spill.mapping import DiskMap
 from crawler.urls import origin_of
 from crawler.worker.messages import Batch, Order, Visit
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
-
+lazy from crawler.state.store import State
 
 _STEPS_IN_A_TURN = 256  # of work that needs no request, before other tasks get their turn
 _WITH_OWN_EVENT = {Reason.MISSING_BODY: MissingBody, Reason.NOT_HTML: WrongContentType}

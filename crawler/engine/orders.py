@@ -1,16 +1,13 @@
 """What to ask a worker for: whether a job needs a request at all, and what is special about it."""
 
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from crawler.events import Events
 from crawler.judge.jobs import START, Job, Role
 from crawler.judge.judge import Judge
 from crawler.options.crawl import CrawlOptions
 from crawler.worker.messages import Batch, Order, Validators, Visit
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.store import State
 
 
 class Orders:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from crawler.engine import diagnosis
 from crawler.engine.bookkeeper import Bookkeeper
@@ -26,9 +25,7 @@ from crawler.judge.judge import Judge
 from crawler.judge.records import Record
 from crawler.options.crawl import CrawlOptions
 from crawler.results import CrawlFailed, Page
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.store import State
 
 
 class Crawl:

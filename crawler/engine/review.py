@@ -7,7 +7,6 @@ that many URLs share. An answer that turns out to have been odd is replaced, and
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from crawler.engine.frontier import Frontier
 from crawler.engine.loop import Loop
@@ -32,9 +31,7 @@ from crawler.spill.queue import DiskQueue
 from crawler.spill.seen import Seen
 from crawler.urls import origin_of
 from crawler.worker.messages import Visit
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.store import State
 
 MOST_ROUNDS = 8  # each answer that changes may bring new pages, and new doubts
 _MOST_ODD_ANSWERS = 20  # different ones, with which all other answers are compared

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING
 
 from crawler.engine.counters import Counters
 from crawler.engine.phases import Crawl
@@ -18,9 +17,8 @@ from crawler.options.crawl import CrawlOptions
 from crawler.pools.opening import open_pool
 from crawler.results import CrawlFailed, Summary
 from crawler.rules.scope import ExactUrls, Scope
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.indexnow import submit  # it needs aiohttp, which otherwise only the workers load
+lazy from crawler.state.store import State  # SQLite is slow to import
 
 log = logging.getLogger("crawler")
 
@@ -88,8 +86,6 @@ class _Run:
     async def _start(self) -> None:
         options, events = self._options, self._events
         if options.state:
-            from crawler.state.store import State  # SQLite is slow to import
-
             self._state = events.resources.enter_context(State(options.state, self._plan.start, options))
         for extension in options.extensions:
             extension.attach(events)
@@ -132,8 +128,6 @@ class _Run:
         summary = self._summary
         summary.changes = state.end_published(summary.unpublished, summary.concurrency)
         if self._options.indexnow:
-            from crawler.state.indexnow import submit  # it needs aiohttp, which otherwise only the workers load
-
             await submit(state, self._options, summary)
 
 

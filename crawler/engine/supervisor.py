@@ -2,15 +2,12 @@
 
 import asyncio
 from itertools import count
-from typing import TYPE_CHECKING
 
 from crawler.engine.counters import Counters
 from crawler.engine.scheduler import Scheduler
 from crawler.events import Events
 from crawler.pools.pool import Pool
-
-if TYPE_CHECKING:
-    from crawler.state.store import State
+lazy from crawler.state.store import State
 
 _TICK = 0.01  # seconds; a second worker process should start soon after it would help
 _TICKS_A_MEASUREMENT = 25  # as often as the progress line is drawn

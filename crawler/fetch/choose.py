@@ -6,25 +6,20 @@ from crawler.errors import FetchError
 from crawler.extras import RENDER
 from crawler.fetch.client import OUT_OF_DESCRIPTORS, Client, Request, Response, out_of_descriptors, timed_out, too_large
 from crawler.options.crawl import CrawlOptions
+lazy from crawler.fetch.folder import FolderClient
+lazy from crawler.fetch.http import HttpClient
 
 
 def choose_client(options: CrawlOptions, site: str) -> Client:
     if options.render:
         RENDER.require()
-    client = _Supervised(options.client, options.timeout) if options.client else _http_client(options, site)
+    client: Client = _Supervised(options.client, options.timeout) if options.client else HttpClient(options, site)
     if not options.render:
         return client
-    from crawler.fetch.folder import FolderClient
     from crawler.fetch.render.renderer import RenderClient
 
-    outside = _http_client(options, site) if isinstance(options.client, FolderClient) else client
+    outside = HttpClient(options, site) if isinstance(options.client, FolderClient) else client
     return RenderClient(options, client, outside)
-
-
-def _http_client(options: CrawlOptions, site: str) -> Client:
-    from crawler.fetch.http import HttpClient
-
-    return HttpClient(options, site)
 
 
 class _Supervised:

@@ -5,6 +5,8 @@ import ssl
 import sys
 from functools import cache
 
+lazy import truststore
+
 from crawler.errors import UsageError
 from crawler.fetch.client import OUT_OF_DESCRIPTORS
 
@@ -53,13 +55,7 @@ def explain_handshake(error: OSError) -> str:
 
 
 def _verifying(ca_file: str | None) -> ssl.SSLContext:
-    context: ssl.SSLContext
-    if _needs_truststore():
-        import truststore
-
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    else:
-        context = ssl.create_default_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if _needs_truststore() else ssl.create_default_context()
     # As in curl: a CA need not have the extensions that `openssl req -x509` leaves out,
     # and need not be a root.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT

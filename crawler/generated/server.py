@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import Any, cast
+lazy from argparse import ArgumentParser
 
 from crawler.blocking import run
 from crawler.errors import CrawlerError, UsageError
@@ -144,8 +145,6 @@ def _exit_with_parent() -> None:
 
 
 def _main() -> None:
-    from argparse import ArgumentParser
-
     parser = ArgumentParser(description="Serve a generated site on loopback, until Ctrl-C or the end of a piped stdin.")
     for each in fields(SiteOptions):
         parser.add_argument(flag_of(each.name), help=each.metadata["about"].help)

@@ -11,6 +11,7 @@ from crawler.html.structured import Things, is_a, structured_data
 from crawler.html.tree import flatten, hrefs_of, parse, select
 from crawler.options.crawl import CrawlOptions
 from crawler.rules.directives import product_token, words
+lazy from crawler.html.media import find_media
 
 _MODIFIED = frozenset(
     {
@@ -105,8 +106,6 @@ class HtmlAnalyzer:
             dates = (thing.get("dateModified") for thing in things if not is_a(thing, "WebSite"))
             found.modified += [date for date in dates if isinstance(date, str)]
         if options.images or options.hreflang or options.videos or options.news:
-            from crawler.html.media import find_media
-
             found.media = find_media(tree, things, options)
 
 

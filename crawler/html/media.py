@@ -8,18 +8,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from html import unescape
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.dates import parse_moment, w3c_date
 from crawler.sitemap import validity
 from crawler.sitemap.entry import Alternate, Entry, News, Video
 from crawler.urls import MAX_LENGTH, resolve
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-    from crawler.html.structured import Things
-    from crawler.options.crawl import CrawlOptions
+lazy from crawler.html.structured import Things, is_a
+lazy from crawler.options.crawl import CrawlOptions
 
 NEWS_SECONDS = 2 * 86400
 # The best first. Where a script sets the source from a `data-` attribute, `src` is only a placeholder.
@@ -30,8 +28,6 @@ _DURATION = re.compile(r"P(?:0Y)?(?:0M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\
 
 
 def find_media(tree: LexborHTMLParser, things: Things, options: CrawlOptions) -> Entry:
-    from crawler.html.structured import is_a
-
     media = Entry("")
     if options.images:
         media.images = tuple(_images(tree))

@@ -12,6 +12,7 @@ from crawler.rules.lastmod import DeployTime
 from crawler.rules.scope import Scope
 from crawler.sitemap.entry import Entry
 from crawler.spill.mapping import DiskMap
+lazy from crawler.html.media import publish_media  # only with Google's extensions
 
 _DEPLOY_HINT = "Nearly all pages have the same Last-Modified. That is when the site was deployed, so it is no lastmod."
 
@@ -53,8 +54,6 @@ class Entries:
         self._stand_ins.close()
 
     def _published_media(self, media: Entry, loc: str) -> Entry:
-        from crawler.html.media import publish_media  # only with Google's extensions
-
         scope = self._scope
         if has_file := self._has_file:
             images = [

@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
+lazy from difflib import get_close_matches
 
 from crawler.errors import UsageError
+lazy from crawler.urls import authority_of, normalize, without_password  # --help does without the URL parser
 
 
 class About(NamedTuple):
@@ -82,8 +84,6 @@ class OptionSet:
 
 
 def unknown_option(name: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     close = get_close_matches(name, list(known), 1)
     return f"unknown option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
@@ -144,8 +144,6 @@ def one_of(*choices: str) -> Callable[[Any], str]:
 
 def web_address(value: Any) -> str:
     """A URL as people type it: `example.com` means https."""
-    from crawler.urls import normalize, without_password  # --help does without the URL parser
-
     typed = text(value).strip()
     try:
         if typed.startswith(("/", ".")) or typed.lower().startswith(("http:", "https:")) != ("://" in typed):
@@ -160,6 +158,4 @@ def web_address(value: Any) -> str:
 
 
 def host_and_port(value: Any) -> str:
-    from crawler.urls import authority_of  # --help does without the URL parser
-
     return authority_of(web_address(value))

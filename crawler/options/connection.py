@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+lazy from ipaddress import ip_address
 
 from crawler.options.base import OptionSet, option, positive, text
 from crawler.version import __version__
@@ -50,8 +51,6 @@ def _file(value: Any) -> str:
 
 
 def _pin(value: Any) -> str:
-    from ipaddress import ip_address
-
     found = re.fullmatch(r"[^:]+:\d+:\[?([^\]]+)\]?", text(value))
     if not found:
         raise ValueError(f"expected HOST:PORT:ADDRESS, not {value!r}")

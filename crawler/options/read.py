@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from crawler.options.base import host_and_port, option, web_address
 from crawler.options.connection import ConnectionOptions
+lazy from crawler.urls import authority_of, same_site  # --help does without the URL parser
 
 GROUP = "Sitemap"
 
@@ -28,8 +29,6 @@ class ReadOptions(ConnectionOptions):
 
     def allows(self, source: str, url: str) -> bool:
         """Whether something read from the URL `source` may make us request `url`."""
-        from crawler.urls import authority_of, same_site  # --help does without the URL parser
-
         return same_site(source, url) or authority_of(url) in self.host
 
 

@@ -4,14 +4,13 @@ import logging
 
 from crawler.pools.pool import CannotStart, Pool
 from crawler.worker.messages import Batch, Setup, Visit
+lazy from crawler.pools.in_process import InProcessPool  # it loads the parser and aiohttp
 
 log = logging.getLogger("crawler")
 
 
 def fall_back(setup: Setup, error: CannotStart) -> Pool:
     """The in-process pool, with a notice."""
-    from crawler.pools.in_process import InProcessPool  # here, since it loads the parser and aiohttp
-
     log.warning("Crawling in this process, which is slower, since worker processes cannot start: %s.", error)
     return InProcessPool(setup)
 

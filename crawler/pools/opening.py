@@ -11,6 +11,7 @@ from crawler.pools.fallback import FallbackPool, fall_back
 from crawler.pools.pool import CannotStart, NotPortable, Pool
 from crawler.pools.processes import ProcessPool
 from crawler.worker.messages import Setup
+lazy from crawler.pools.in_process import InProcessPool
 
 log = logging.getLogger("crawler")
 _FEW_CONNECTIONS = 16  # fewer slow down the crawl of an ordinary site
@@ -43,8 +44,6 @@ async def _open_local(setup: Setup) -> Pool:
             return fall_back(setup, error)
         except NotPortable as error:
             log.info("Working in this process, since another cannot load the client or analyzer: %s", error)
-    from crawler.pools.in_process import InProcessPool
-
     return InProcessPool(setup)
 
 

@@ -3,12 +3,10 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import sqlite3
 
-if TYPE_CHECKING:
-    import sqlite3
-
+lazy from crawler.spill.database import naming_the_folder, open_scratch  # a crawl without doubts needs no SQLite
 
 _TABLE = "CREATE TABLE items (heap, rank, url, value); CREATE UNIQUE INDEX in_order ON items (heap, rank, url)"
 _BLOCK = 2000  # items that are written at once
@@ -74,7 +72,7 @@ class DiskHeaps[T]:
         if not self._sizes[heap]:
             return []
         database = self._database()
-        with _naming_faults():
+        with naming_the_folder():
             query = f"SELECT rowid, url, value FROM items WHERE heap = ? {which}"
             rows = database.execute(query, (heap, *values)).fetchall()
             database.executemany("DELETE FROM items WHERE rowid = ?", [row[:1] for row in rows])
@@ -83,16 +81,8 @@ class DiskHeaps[T]:
 
     def _database(self) -> sqlite3.Connection:
         """With all that was pushed."""
-        from crawler.spill.database import open_scratch  # a crawl that doubts nothing never needs SQLite
-
-        with _naming_faults():
+        with naming_the_folder():
             self._db = self._db or open_scratch(_TABLE)
             self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", self._unwritten)
         self._unwritten.clear()
         return self._db
-
-
-def _naming_faults() -> AbstractContextManager[None]:
-    from crawler.spill.database import naming_the_folder
-
-    return naming_the_folder()

@@ -1,10 +1,9 @@
 """A mapping that moves to a temporary database as it grows."""
 
 import pickle
-from typing import TYPE_CHECKING
+lazy import sqlite3
 
-if TYPE_CHECKING:
-    import sqlite3
+lazy from crawler.spill.database import naming_the_folder, open_scratch  # a small crawl never needs SQLite
 
 
 class DiskMap[T]:
@@ -34,8 +33,6 @@ class DiskMap[T]:
             self._db.close()
 
     def _spill(self) -> None:
-        from crawler.spill.database import naming_the_folder, open_scratch  # a small crawl never needs SQLite
-
         rows = ((url, pickle.dumps(self._latest[url])) for url in sorted(self._latest))
         with naming_the_folder():
             self._db = self._db or open_scratch("CREATE TABLE map (url PRIMARY KEY, value) WITHOUT ROWID")

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
+lazy from tempfile import TemporaryFile, gettempdir  # a small crawl never needs them
 
 
 class DiskQueue[T]:
@@ -64,8 +65,6 @@ class DiskQueue[T]:
                 self._file.close()
 
     def _spill(self) -> None:
-        from tempfile import TemporaryFile, gettempdir  # a small crawl never needs them
-
         try:
             self._file = self._file or TemporaryFile()  # noqa: SIM115
             self._file.seek(self._write_at)

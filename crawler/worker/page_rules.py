@@ -11,6 +11,7 @@ from crawler.options.crawl import CrawlOptions
 from crawler.rules.directives import header_links, parse_refresh, product_token, robots_rules
 from crawler.rules.links import LinkResolver
 from crawler.urls import escape_header, resolve, resolve_header, same_site
+lazy from crawler.html.media import resolve_media  # only with Google's extensions
 
 if TYPE_CHECKING:
     from crawler.sitemap.entry import Entry
@@ -62,8 +63,6 @@ class DirectiveReader:
         elif said.nofollow:
             said.followed, said.unfollowed = [], said.followed + said.unfollowed
         if found.media or alternates:
-            from crawler.html.media import resolve_media  # only with Google's extensions
-
             said.media = resolve_media(found.media, base, alternates, not said.hides_images, encoding)
         return said
 

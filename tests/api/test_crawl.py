@@ -1,12 +1,10 @@
 import asyncio
 import os
-import re
 import signal
 import subprocess
 import sys
 from collections import Counter
 from contextlib import aclosing, closing, suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -156,7 +154,7 @@ def test_unknown_option_gets_a_suggestion():
 
 
 def test_every_public_name_loads():
-    stub = Path(crawler.__file__).with_suffix(".pyi").read_text()
-    typed = {name: module for module, name in re.findall(r"from (\S+) import ([a-zA-Z]\w*)", stub)}
-    assert typed == {name: getattr(crawler, name).__module__ for name in crawler.__all__}
+    public = {name for name in dir(crawler) if not name.startswith("_") and callable(getattr(crawler, name))}
+    assert public == set(crawler.__all__)
+    assert [getattr(crawler, name).__name__ for name in crawler.__all__] == crawler.__all__
     assert not hasattr(crawler, "nothing")

@@ -14,6 +14,8 @@ from crawls import locs_in, tree
 from loopback import cli, command, html
 from waiting import eventually
 
+from crawler.cli import COMMANDS
+
 
 @pytest.fixture
 def held_site(serve):
@@ -102,3 +104,24 @@ crawler.cli.main()
     run = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert run.returncode == 1
     assert run.stderr.startswith("Error: " + message.format(tmp_path))
+
+
+def modules_loaded_by(*arguments):
+    script = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from crawler.__main__ import main; main()"
+    )
+    return set(subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_loads_nothing_slow(name):
+    loaded = modules_loaded_by(name, "--help")
+    assert "click" in loaded
+    assert not loaded & {"ada_url", "aiohttp", "asyncio", "lxml", "rich", "selectolax", "sqlite3"}
+
+
+def test_a_small_crawl_leaves_fetching_and_parsing_libraries_to_its_worker(serve, tmp_path):
+    site = serve({"/": html("/a"), "/a": html()})
+    loaded = modules_loaded_by("crawl", site.url, "-o", tmp_path)
+    assert "crawler.engine.loop" in loaded
+    assert not loaded & {"aiohttp", "lxml", "selectolax", "sqlite3"}

@@ -7,6 +7,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+lazy from w3lib.encoding import html_body_declared_encoding, read_bom
+
 from crawler.errors import SitemapError
 
 MAX_INFLATED_BYTES = 256 * 2**20
@@ -44,8 +46,6 @@ class Document:
 
     def texts(self) -> Iterator[str]:
         """Its text in pieces, every line ending in \\n. Bytes that the encoding lacks become lone surrogates."""
-        from w3lib.encoding import html_body_declared_encoding, read_bom
-
         decoder, self.size = None, 0
         try:
             for chunk in self._chunks():

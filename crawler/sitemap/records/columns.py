@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from operator import itemgetter
+lazy from difflib import get_close_matches
 
 from crawler.sitemap.records.indexability import OBJECTIONS
 from crawler.sitemap.validity import shown
@@ -79,7 +80,5 @@ class Columns:
 
 
 def _refuse_misspelling(name: object, absent: list[str]) -> None:
-    from difflib import get_close_matches
-
     if close := get_close_matches(squeezed(name), absent, 1, cutoff=0.85):
         raise ValueError(f"{shown(name)} is not a field; did you mean {close[0]!r}?")

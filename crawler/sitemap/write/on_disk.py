@@ -18,6 +18,7 @@ from crawler.sitemap.limits import MAX_BYTES
 from crawler.sitemap.spelling import spelling_of
 from crawler.sitemap.write.markup import DATED_INDEX_START, INDEX_START, URLSET_START, locs_in
 from crawler.spill.packed_set import PackedSet
+lazy from crawler.sitemap.read.local import read_local  # loads lxml
 
 _READ_BYTES = 1 << 17  # small enough to stay in the processor's cache
 _PARSED_AT_ONCE = 1_000
@@ -32,8 +33,6 @@ class _OtherLayout(Exception):
 def entries_in(path: Path) -> Iterator[Entry]:
     """What is whole of the sitemap at `path`, if there is one."""
     if path.is_file():
-        from crawler.sitemap.read.local import read_local  # loads lxml
-
         with suppress(OSError, SitemapError):
             yield from read_local(path, lambda problem: None)
 
