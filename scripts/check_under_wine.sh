@@ -17,7 +17,7 @@ cd "$1"
 export WINEPREFIX="$PWD/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
 packages=venv/Lib/site-packages
 
-[ -d python ] || CONDA_OVERRIDE_WIN=10 micromamba create -y -q -p "$PWD/python" --platform win-64 -c conda-forge python=3.15
+[ -f python/python.exe ] || CONDA_OVERRIDE_WIN=10 micromamba create -y -q -p "$PWD/python" --platform win-64 -c conda-forge python=3.15
 [ -d venv ] || wine python/python.exe -m venv --without-pip venv
 
 # pip judges markers by the system that it runs on, so uvloop must be left out here and colorama put in.
