@@ -22,7 +22,7 @@ from crawler.options.base import flag_of
 
 CRAWLER = str(Path(sys.executable).with_name("crawler"))
 PEERS = HERE / "peers"
-# The last release that comes with a Linux build.
+# The Linux build is a package of its own, and must have the same version.
 SPIDER = [Package("npm", f"@spider-rs/spider-rs{build}", "0.0.157") for build in ("", "-linux-x64-gnu")]
 WGET2 = Package("apt", "wget2")
 WGET2_THREADS = 2 * (os.cpu_count() or 1)  # on loopback, more only contend for its locks
