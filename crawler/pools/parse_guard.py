@@ -1,9 +1,11 @@
 """Limits on a worker process, so that one hostile page cannot take the machine. The process ends at a limit."""
 
 import faulthandler
+import mmap
 import os
 import signal
 import sys
+from pathlib import Path
 from time import monotonic
 
 MEMORY_LIMIT = 900 * 2**20
@@ -18,9 +20,19 @@ def limit_memory() -> None:
     if sys.platform == "linux":
         import resource
 
+        limit = _reserved_memory() + MEMORY_LIMIT
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if soft == resource.RLIM_INFINITY or soft > MEMORY_LIMIT:
-            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard))
+        if soft == resource.RLIM_INFINITY or soft > limit:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+
+
+def _reserved_memory() -> int:
+    """What counts against the limit without being in use. mimalloc, for one, reserves a GiB when it starts."""
+    try:
+        _, resident_pages, _, _, _, data_pages, _ = map(int, Path("/proc/self/statm").read_text().split())
+    except OSError:  # /proc is not mounted
+        return 0
+    return max(0, data_pages - resident_pages) * mmap.PAGESIZE
 
 
 class ParseTimer:

@@ -106,6 +106,14 @@ crawler.cli.main()
     assert run.stderr.startswith("Error: " + message.format(tmp_path))
 
 
+def test_an_allocator_that_reserves_a_gibibyte_does_not_kill_the_workers(serve, tmp_path):
+    site = serve({"/": html("/a"), "/a": html()})
+    environment = os.environ | {"PYTHONMALLOC": "mimalloc"}
+    run = subprocess.run(command("crawl", site.url, "-o", tmp_path), env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert len(locs_in(tmp_path)) == 2
+
+
 def modules_loaded_by(*arguments):
     script = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from crawler.__main__ import main; main()"
