@@ -1,6 +1,7 @@
 """The phases of one crawl: follow the links, review the answers, give the verdicts, publish."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from time import monotonic
 
 from crawler.engine import diagnosis
@@ -195,4 +196,4 @@ class Crawl:
     def _date_deployed_changes(self, state: State) -> None:
         if lastmods := dict(state.redate_deployed_changes()):
             for record in set_apart(each for each in self._judge.records if each.url in lastmods):
-                self._judge.records.revise(record._replace(lastmod=lastmods[record.url]))
+                self._judge.records.revise(replace(record, lastmod=lastmods[record.url]))

@@ -1,6 +1,7 @@
 """Asks for made-up addresses, to learn what a site says for a page that does not exist."""
 
 import asyncio
+from dataclasses import replace
 
 from crawler.engine.counters import Counters
 from crawler.engine.scheduler import Scheduler
@@ -53,7 +54,7 @@ class Prober:
             self._counters.summary.requests += 1
             target = record.target and self._scope.own(record.target)
             if record.reason is not Reason.REDIRECT or not target:
-                return record._replace(target=target) if record.content else None
+                return replace(record, target=target) if record.content else None
             url = target
         return None
 

@@ -1,7 +1,7 @@
 """The housekeeping beside a crawl: it tends the pool, measures the processes and saves the state file."""
 
 import asyncio
-from itertools import count
+from time import monotonic
 
 from crawler.engine.counters import Counters
 from crawler.engine.scheduler import Scheduler
@@ -9,8 +9,9 @@ from crawler.events import Events
 from crawler.pools.pool import Pool
 lazy from crawler.state.store import State
 
-_TICK = 0.01  # seconds; a second worker process should start soon after it would help
-_TICKS_A_MEASUREMENT = 25  # as often as the progress line is drawn
+_TICK = 0.05  # seconds; each one takes the core from a busy worker
+_TICK_WITH_ONE_WORKER = 0.01  # the second should start soon after it would help
+_MEASUREMENT_SECONDS = 0.25  # as often as the progress line is drawn
 
 
 class Supervisor:
@@ -37,11 +38,13 @@ class Supervisor:
             await self._pool.close()
 
     async def _tick(self) -> None:
-        for tick in count(1):
-            await asyncio.sleep(_TICK)
+        measured_at = monotonic()
+        while True:
+            await asyncio.sleep(_TICK_WITH_ONE_WORKER if len(self._pool.pids()) == 1 else _TICK)
             self._counters.summary.queued = self._scheduler.unsettled
             self._pool.tend(self._scheduler.unsettled)
-            if tick % _TICKS_A_MEASUREMENT == 0:
+            if monotonic() - measured_at >= _MEASUREMENT_SECONDS:
+                measured_at = monotonic()
                 self._counters.measure(self._pool.pids())
             if self._state:
                 self._state.save_if_due()

@@ -26,7 +26,8 @@ _MODIFIED = frozenset(
 _COMMON_META = frozenset({"viewport", "description", "keywords", "generator", "content-type"})  # none is for us
 _NOT_CANONICAL = ("hreflang", "lang", "media", "type")  # with one of these, Google ignores the link
 # Each selector is tried on every element, so the empty elements share one that most fail at once.
-_TELLING = ":empty:is(meta,area,base,frame,template),[rel],title,iframe"
+# Style sheets are the commonest links, and tell nothing.
+_TELLING = ":empty:is(meta,area,base,frame,template),[rel]:not([rel=stylesheet]),title,iframe"
 _SVG_HREF = "xlink:href"
 _DEEPEST_SHADOW_ROOT = 8  # each level is parsed again
 _BODY_TAG = re.compile("<body", re.IGNORECASE)
@@ -53,7 +54,7 @@ class HtmlAnalyzer:
             elif tag == "link":
                 _read_link(node, found)
             elif tag == "title":
-                found.title = found.title or " ".join(node.text()[:300].split())
+                found.title = found.title or " ".join(node.text_lexbor()[:300].split())
             elif tag == "a":
                 some_nofollow = some_nofollow or _is_nofollow(node)
             elif tag == "area":

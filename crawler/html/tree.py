@@ -3,7 +3,6 @@
 import re
 import threading
 from collections import Counter
-from operator import attrgetter, itemgetter
 
 from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -11,7 +10,6 @@ _SMALL_PAGE = 6000  # too short to cost more than a fraction of a second
 _WINDOW, _STRIDE = 192, 6000  # the sample is this many characters in every so many, about 3% of a page
 _MOST_UNCLOSED = 200  # of one element; no honest page nests that deep
 _TAG = re.compile(r"<\\?(/?[a-z][\w:-]*+)(?=[\s/>])")
-_ATTRIBUTES, _HREF = attrgetter("attrs"), itemgetter("href")
 _NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
 # These close themselves, or decide what counts as a link or a head.
 _LEFT_ALONE = frozenset(
@@ -50,14 +48,15 @@ def select_first(query: str, under: LexborNode | None) -> LexborNode | None:
 
 def hrefs_of(nodes: list[LexborNode], or_else: str | None = None) -> list[str]:
     """Those that are not empty. For a node that has no `href`, the attribute `or_else` counts."""
-    hrefs: list[str | None] = []
-    rest = map(_HREF, map(_ATTRIBUTES, nodes))  # twice as fast as a loop with `get`
-    while len(hrefs) < len(nodes):
+    hrefs = []
+    for node in nodes:
         try:
-            hrefs.extend(rest)
-        except KeyError:  # those before it have been added
-            hrefs.append(or_else and nodes[len(hrefs)].attrs.get(or_else))
-    return list(filter(None, hrefs))
+            href = node.attrs["href"]  # quicker than `get`
+        except KeyError:
+            href = or_else and node.attrs.get(or_else)
+        if href:
+            hrefs.append(href)
+    return hrefs
 
 
 def flatten(html: str) -> str:

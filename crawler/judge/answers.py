@@ -1,6 +1,7 @@
 """Telling a bad night from a real change: which answers look like the host's and not the page's."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from heapq import nsmallest
 from operator import attrgetter
 
@@ -81,7 +82,7 @@ class RepeatedAnswers:
         # A title tells answers apart even if their text has tokens that cannot be masked.
         key = kind_of(record), content.digest if content and not record.title else record.size // TOKEN_BYTES
         content = content and content._replace(blocks={}, figures=[], teasers=[], verbatim=[], items=[])
-        record = record._replace(links="", content=content, media=None, data=None)
+        record = replace(record, links="", content=content, media=None, data=None)
         if key not in self._groups:
             self._make_room()
             self._groups[key] = _Group(record)

@@ -1,9 +1,10 @@
 """The answer of each URL, kept until the crawl has seen all the pages to judge it by. A large site's wait on disk."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
+from itertools import chain, starmap
+from operator import attrgetter
+from typing import Any
 
 from crawler.html.content import Content
 from crawler.judge.jobs import Job, Role, Via
@@ -20,7 +21,8 @@ _PLAIN_BYTES, _LARGE_PART_BYTES = 600, 30_000
 _BLOCK = 500  # further records in memory; each may hold all the links of a page
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)  # its fields are read dozens of times, and a NamedTuple's are slower
+class Record:
     """One URL's answer. The fields are those of `Page`, `Via`, `Facts` and `Visit`."""
 
     url: str
@@ -65,7 +67,7 @@ class Record(NamedTuple):
         return page
 
 
-_from_tuple = partial(tuple.__new__, Record)
+_as_tuple = attrgetter(*(each.name for each in fields(Record)))
 
 
 def flat_record(job: Job, visit: Visit, reason: Reason | None, detail: str, stem: str) -> Record:
@@ -101,13 +103,13 @@ class Records:
             self._room -= _weight(record)
             self._in_memory.append(record)
         else:
-            self._on_disk.append(record[:])
+            self._on_disk.append(_as_tuple(record))
 
     def revise(self, record: Record) -> None:
         self._revised[record.url] = record
 
     def __iter__(self) -> Iterator[Record]:
-        records: Iterator[Record] = chain(self._in_memory, map(_from_tuple, self._on_disk))
+        records: Iterator[Record] = chain(self._in_memory, starmap(Record, self._on_disk))
         return (self._revised.get(record.url) or record for record in records) if self._revised else records
 
     def close(self) -> None:

@@ -61,7 +61,8 @@ class Soft404s:
             return
         if is_home and not content.has_text:
             return
-        real_pages = [*_folders_down_to(folder), probe.target if probe.target != probe.url else None, home and home.url]
+        canonical = probe.target if probe.target != probe.url else None
+        real_pages = [*_folders_down_to(folder), canonical, home.url if home else None]
         top_folder = "/".join(folder.split("/")[: scope_folder.count("/") + 1]).rstrip("/") + "/"
         title_words = frozenset(words_of(probe.title)) - words_in_address(probe.url)
         stems = frozenset(map(stem_of, filter(None, real_pages)))

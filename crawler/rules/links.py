@@ -181,7 +181,7 @@ def _leads_to_another_path(href: str, place: _Place) -> bool:
 
 def _sift(hrefs: list[str], place: _Place) -> tuple[Collection[str], list[str]]:
     """The distinct hrefs without their fragments, and those of them that `place` does not know."""
-    distinct = {href.partition("#")[0]: None for href in hrefs}
+    distinct = {href.partition("#")[0] if "#" in href else href: None for href in hrefs}
     unknown = place.unknown(distinct)
     if _BLANK_BEFORE_HASH("#".join(unknown) + "#"):
         # A final blank is trimmed, but one before a fragment is part of the URL: here the `#` has to stay.
