@@ -116,13 +116,14 @@ def test_first_run_prints_figures_says_what_next_and_leaves_nothing(tmp_path):
 
 @pytest.mark.parametrize("output", ["kept", "kept.xml.gz"])
 def test_json_and_a_kept_sitemap(tmp_path, output):
-    shape = ["--pages", 50, "--page-size", 5000, "--latency", 5, "--concurrency", 8, "--processes", 1]
+    # The figure leaves out time that the worker spent parsing, so the delay must be long beside that.
+    shape = ["--pages", 50, "--page-size", 5000, "--latency", 50, "--concurrency", 8, "--processes", 1]
     done = cli("bench", *shape, "--json", "-o", tmp_path / output)
     assert done.returncode == 0, done.stderr
     figures = json.loads(done.stdout)
     assert figures["pages"] == 50
     assert figures["megabytes_per_second"] * figures["seconds"] == pytest.approx(0.25)
-    assert figures["latency"]["p50"] > 0.003
+    assert figures["latency"]["p50"] > 0.03
     assert figures["files"]
     assert all(Path(file).exists() for file in figures["files"])
 
